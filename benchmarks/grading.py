@@ -22,9 +22,9 @@ from nbgrader.api import Gradebook
 
 import solutions
 from autograder.course.folder import Course
-from autograder.demo.students import Kind, Simulator
-from autograder.grading.batch import core_count
-from autograder.source.compile import load_assignment
+from autograder.cli.demo.students import Kind, Simulator
+from autograder.actions.grading import core_count
+from autograder.assignments.compile import load_assignment
 from benchmarks.otter_peer import otter_commands
 
 # No endless loops or crashes: nbgrader would wait 30 s a test cell or give up, which would flatter us.

@@ -21,10 +21,10 @@ from pathlib import Path
 import requests
 
 from autograder.course.folder import Course
-from autograder.demo.students import Kind, Simulator
-from autograder.server.links import set_base, student_links
-from autograder.source.compile import load_assignment
-from autograder.standings import standings
+from autograder.cli.demo.students import Kind, Simulator
+from autograder.records.links import set_base, student_links
+from autograder.assignments.compile import load_assignment
+from autograder.records.standing import standings
 
 KINDS: dict[Kind, int] = {
     "right": 50,

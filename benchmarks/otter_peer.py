@@ -5,8 +5,8 @@ import zipfile
 from pathlib import Path
 
 from autograder.course.folder import Course
-from autograder.release.publish import student_files
-from autograder.source.compile import load_assignment
+from autograder.actions.releasing import student_files
+from autograder.assignments.compile import load_assignment
 
 _TEST = """from otter.test_files import test_case
 

@@ -17,14 +17,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.attempts.store import submitted_stamp
+from autograder.records.attempts import submitted_stamp
 from autograder.course.folder import Course
-from autograder.demo.students import Kind, Simulator
-from autograder.gradebook.assignments import register_assignment
-from autograder.gradebook.submissions import read_results, store_result
-from autograder.grading.submission import fingerprint
-from autograder.results import Result
-from autograder.source.compile import load_assignment
+from autograder.cli.demo.students import Kind, Simulator
+from autograder.mirror.cells import register_assignment
+from autograder.mirror.rows import read_results, store_result
+from autograder.records.submitted import fingerprint
+from autograder.records.results import Result
+from autograder.assignments.compile import load_assignment
 
 ASSIGNMENT = "softmax"
 PARTLY: Kind = "partly right"

@@ -18,9 +18,9 @@ from pathlib import Path
 import pytest
 from nbgrader.api import Gradebook
 
-from autograder.cli import main
+from autograder.cli.main.main import main
 from autograder.course.folder import Course
-from autograder.gradebook.tables import FORMAT
+from autograder.records.nbgrader_tables import FORMAT
 
 STORED = Path(__file__).parent / "stored"
 GRADES = {

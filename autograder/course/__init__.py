@@ -1,1 +1,1 @@
-"""The course folder: where things are, its settings, and safe ways to read and write its files."""
+"""The course folder: where things are, its settings, times, words, and safe ways to read and write its files."""

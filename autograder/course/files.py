@@ -1,18 +1,44 @@
 """Reading folders that strangers filled, and writing files so that a crash leaves none half-written."""
 
-import contextlib
 import hashlib
 import os
+import re
 import secrets
+import shutil
 import stat
 from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatch
+from fnmatch import translate
+from functools import cache
 from pathlib import Path
+from typing import BinaryIO, Literal, Protocol
 
 Files = dict[str, bytes]  # by relative POSIX path
+KIT_FOLDER = "softmaxlab"  # the sandbox has the installed kit, so copies of it are never read
+_JUNK = "__MACOSX ._* .DS_Store Thumbs.db desktop.ini .ipynb_checkpoints __pycache__ .git .venv .*.partial"
+CLUTTER = (*_JUNK.split(), KIT_FOLDER, f"{KIT_FOLDER}.py")  # never part of anyone's work
 
 
-def write_atomically(path: Path, content: bytes, mode: int = 0o644, durable: bool = False) -> None:
+class Readable(Protocol):
+    """A path, or a file that was uploaded. Either gives its name as its text."""
+
+    def open(self, mode: Literal["rb"], /) -> BinaryIO: ...
+
+
+def looks_like_notebook(name: str) -> bool:
+    """Browsers and mail programs add `.json` or `.txt`."""
+    return ".ipynb" in name.rpartition("/")[2].lower()
+
+
+def is_ignored(path: str, patterns: Sequence[str]) -> bool:
+    return any(map(_any_of(*patterns).match, path.split("/")))
+
+
+@cache
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)) or "(?!)")
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o666, durable: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
@@ -26,13 +52,38 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644, durable: boo
         partial.unlink(missing_ok=True)
 
 
+def sync_folders(*folders: Path) -> None:
+    """A new name is on the disk only once its folder is. Windows cannot open a folder, and has no need to."""
+    for folder in folders if os.name == "posix" else ():
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def replace_folder(folder: Path, files: Mapping[str, bytes], mode: int = 0o666, durable: bool = False) -> None:
+    """Makes `folder` hold exactly these files. A crash leaves the old ones, the new ones or none, and never a mix."""
+    new, old = (folder.with_name(f".{folder.name}.{stage}") for stage in ("new", "old"))
+    for leftover in (new, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    for name, content in files.items():
+        write_atomically(new / name, content, mode, durable)
+    sync_folders(*{(new / name).parent for name in files if durable})
+    if folder.exists():
+        folder.rename(old)
+    if files:
+        new.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)
+
+
 def walk_files(folder: Path, ignore: Sequence[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
     """Every entry that is not a folder, in a stable order. Symbolic links are listed, never followed."""
     pending = [""]
     while pending:
         prefix = pending.pop()
-        for entry in sorted(os.scandir(folder / prefix), key=lambda entry: entry.name):
-            if any(fnmatch(entry.name, pattern) for pattern in ignore):
+        for entry in sorted(os.scandir(f"{folder}/{prefix}"), key=lambda entry: entry.name):
+            if is_ignored(entry.name, ignore):
                 continue
             info = entry.stat(follow_symlinks=False)
             if stat.S_ISDIR(info.st_mode):
@@ -50,20 +101,6 @@ def read_trusted_folder(folder: Path, ignore: Sequence[str] = ()) -> Files:
         else:
             files[name] = (folder / name).read_bytes()
     return files
-
-
-def write_folder(folder: Path, files: Mapping[str, bytes], mode: int = 0o644) -> None:
-    """Makes `folder` hold exactly these files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, _ in list(walk_files(folder)):
-        if name not in files:
-            (folder / name).unlink()
-    for place, folders, _ in os.walk(folder, topdown=False):
-        for inner in folders:
-            with contextlib.suppress(OSError):  # only empty ones go; a file may be about to take the name
-                Path(place, inner).rmdir()
-    for name, content in files.items():
-        write_atomically(folder / name, content, mode)
 
 
 def digest(files: Mapping[str, bytes]) -> str:

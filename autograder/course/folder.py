@@ -2,26 +2,20 @@
 
 import contextlib
 import glob
+import os
 import secrets
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from filelock import FileLock
-from jupyter_core.paths import jupyter_config_path
-from nbgrader.coursedir import CourseDirectory
-from traitlets.config import Config, PyFileConfigLoader
 
+from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
-from autograder.course.settings import read_settings
-from autograder.errors import CourseError
-from autograder.language import as_text, speaker
+from autograder.course.language import as_text, tr
+from autograder.course.nbgrader_config import CONFIG_NAME, late_plugin, read_config, read_layout, time_limits
+from autograder.course.settings import FILE_NAME, read_settings
 
-if TYPE_CHECKING:
-    from autograder.gradebook.database import Gradebook
-
-CONFIG_NAME = "nbgrader_config.py"
-RECEIPT_FILES = ("timestamp.txt", "submission_secret.txt")  # nbgrader carries them from hand-in to feedback
 Stage = Literal["source", "release", "submitted", "autograded", "feedback"]
 
 
@@ -33,20 +27,22 @@ class Course:
                 f"{self.folder} is not a course folder: it has no {CONFIG_NAME} and no source/. "
                 "Go to one, name it with --course, or make one with `softmax-course init DIR`."
             )
+        self._written: list[bytes] = []
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Reads the settings again if they were edited, so that a running server follows them."""
+        paths = self.folder / CONFIG_NAME, self.folder / FILE_NAME
+        if (written := [path.read_bytes() if path.exists() else b"" for path in paths]) == self._written:
+            return
         with contextlib.chdir(self.folder):  # a config's relative paths start here, as under nbgrader
-            self.config = _read_config(self.folder)
-            self.layout = CourseDirectory(config=self.config)
-            self.root = Path(self.layout.root).resolve()
-        self.layout.root = str(self.root)
-        self.settings = read_settings(self.folder, _limits_from(self.config))
-        self.say = speaker(self.settings.language)
-
-    @cached_property
-    def gradebook(self) -> "Gradebook":
-        from autograder.gradebook.database import Gradebook
-
-        with self.lock("gradebook"):
-            return Gradebook(self.layout.db_url, self.layout.course_id, self.folder)
+            config = read_config(self.folder)
+        layout, settings = read_layout(config, self.folder), read_settings(self.folder, time_limits(config))
+        self.late_plugin = late_plugin(config, self.folder)
+        self.config, self.layout, self.settings, self.root = config, layout, settings, Path(layout.root)
+        self._written = written
+        if layout.groupshared:  # whatever one of the staff makes, the others must be able to change
+            os.umask(os.umask(0o007) & ~0o070)
 
     @cached_property
     def state(self) -> Path:
@@ -55,14 +51,18 @@ class Course:
         path.mkdir(mode=0o770 if self.layout.groupshared else 0o700, exist_ok=True)
         return path
 
+    def key(self, name: str, length: int = 16, renew: bool = False) -> str:
+        """A secret, made when first needed. Secrets lie in the private folder, never in the gradebook."""
+        path = self.state / name
+        with self.lock(name):
+            if renew or not path.exists() or not path.read_text().strip():
+                write_atomically(path, secrets.token_hex(length).encode(), self.file_mode(0o600) & 0o660, durable=True)
+        return path.read_text().strip()
+
     @cached_property
     def secret(self) -> str:
         """Seeds the cases that students never see."""
-        path = self.state / "secret"
-        with self.lock("secret"):
-            if not path.exists():
-                write_atomically(path, secrets.token_hex(32).encode(), mode=0o660, durable=True)
-        return path.read_text().strip()
+        return self.key("secret", 32)
 
     def lock(self, name: str) -> FileLock:
         return FileLock(self.state / f"{name}.lock")
@@ -71,7 +71,8 @@ class Course:
         return 0o664 if self.layout.groupshared else usual
 
     def path(self, stage: Stage, assignment: str, student: str = ".") -> Path:
-        return Path(self.layout.format_path(getattr(self.layout, f"{stage}_directory"), student, assignment))
+        step, structure = getattr(self.layout, f"{stage}_directory"), self.layout.directory_structure
+        return self.root / structure.format(nbgrader_step=step, student_id=student, assignment_id=assignment)
 
     def release_zip(self, assignment: str) -> Path:
         return self.path("release", assignment).parent / f"{assignment}.zip"
@@ -83,6 +84,10 @@ class Course:
         names = _wildcard_values(self.path("source", "\0"))
         return [name for name in names if any(self.path("source", name).glob("*.ipynb"))]
 
+    def handed_out(self) -> list[str]:
+        """The assignments that students have been given, by `release` or by nbgrader."""
+        return [name for name in _wildcard_values(self.path("source", "\0")) if self.path("release", name).is_dir()]
+
     def require_assignment(self, name: str) -> str:
         """The assignment's own name, given it in any letter case or as the shell completes its folder."""
         known = self.assignments()
@@ -90,17 +95,15 @@ class Course:
         if name in known or len(matches) == 1:
             return name if name in known else matches[0]
         listed = ", ".join(known) or "-"
-        raise CourseError(
-            self.say(
-                f"There is no assignment “{name}”. The course has: {listed}.", f"没有作业“{name}”。现有作业：{listed}。"
-            )
-        )
+        raise CourseError(tr("There is no assignment “{name}”. The course has: {listed}.", name=name, listed=listed))
 
     def submitters(self, assignment: str, misnamed: bool = False) -> list[str]:
         """With `misnamed`, the folders instead whose names are not text, and so cannot be anyone's id."""
-        excluded = {name.strip() for name in self.layout.student_id_exclude.split(",")}
         names = _wildcard_values(self.path("submitted", assignment, "\0"))
-        return [name for name in names if name not in excluded and (as_text(name) != name) == misnamed]
+        return [name for name in names if not self.is_excluded(name) and (as_text(name) != name) == misnamed]
+
+    def is_excluded(self, student: str) -> bool:
+        return student in map(str.strip, self.layout.student_id_exclude.split(","))
 
 
 def _wildcard_values(template: Path) -> list[str]:
@@ -108,24 +111,3 @@ def _wildcard_values(template: Path) -> list[str]:
     before, after = str(template).split("\0")
     found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}/")  # noqa: PTH207
     return sorted(path[len(before) : -len(after) - 1] for path in found)
-
-
-def _read_config(folder: Path) -> Config:
-    config = Config()
-    for place in [*map(Path, reversed(jupyter_config_path())), folder]:
-        if (place / CONFIG_NAME).exists():
-            try:
-                config.merge(PyFileConfigLoader(CONFIG_NAME, path=str(place)).load_config())
-            except Exception as error:
-                raise CourseError(f"{place / CONFIG_NAME}: {type(error).__name__}: {error}") from error
-    return config
-
-
-def _limits_from(config: Config) -> dict[str, float]:
-    """nbgrader's own time limit, where a course sets one. None or a negative number lifts it."""
-    for section in ("Execute", "ExecutePreprocessor"):
-        if "timeout" in config[section]:
-            seconds = config[section].timeout
-            seconds = seconds if seconds and seconds > 0 else 24 * 3600
-            return {"cell_seconds": seconds, "notebook_seconds": 20 * seconds}
-    return {}

@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil import parser, tz
 
+from autograder.course.errors import CourseError
 from autograder.course.folder import Course
-from autograder.errors import CourseError
-from autograder.language import Say
+from autograder.course.language import tr
 
 _NAMED_ZONE = re.compile(r"[A-Za-z]+(?:/[A-Za-z][\w+-]*)+|(?<![A-Za-z])(?:UTC|GMT|Z)$", re.IGNORECASE)
 _OFFSET = re.compile(r"(?:\s*(?:UTC|GMT)\s*|\s+|(?<=:\d\d)|(?<=\.\d{3})|(?<=\.\d{6}))([+-])(\d\d?):?(\d\d)?$", re.I)
@@ -26,48 +27,41 @@ def now() -> datetime:
 
 
 def course_zone(course: Course) -> tzinfo:
-    return find_zone(course.settings.timezone, course.say)
-
-
-def find_zone(name: str, say: Say) -> tzinfo:
-    if name.upper() in ("UTC", "GMT", "Z"):
-        return UTC
-    if name.casefold() not in _zone_names():
-        raise _unknown_zone(name, say)
-    return ZoneInfo(_zone_names()[name.casefold()])
-
-
-def _unknown_zone(name: str, say: Say) -> CourseError:
-    return CourseError(
-        say(
-            f"Unknown or ambiguous time zone “{name}”. Use a name such as Asia/Shanghai, or an offset such as +08:00.",
-            f"时区“{name}”未知或有歧义。请使用 Asia/Shanghai 这样的名称，或 +08:00 这样的偏移。",
-        )
-    )
+    return find_zone(course.settings.timezone)
 
 
 @cache
-def _zone_names() -> dict[str, str]:
-    return {name.casefold(): name for name in available_timezones()}
+def find_zone(name: str) -> tzinfo:
+    if name.upper() in ("UTC", "GMT", "Z"):
+        return UTC
+    with suppress(KeyError, ValueError, OSError):  # listing every zone is slow, so that is left for other spellings
+        return ZoneInfo(name)
+    if spelt := [each for each in available_timezones() if each.casefold() == name.casefold()]:
+        return ZoneInfo(spelt[0])
+    raise _unknown_zone(name)
+
+
+def _unknown_zone(name: str) -> CourseError:
+    return CourseError(
+        tr(
+            "Unknown or ambiguous time zone “{name}”. Use a name such as Asia/Shanghai, or an offset such as +08:00.",
+            name=name,
+        )
+    )
 
 
 def parse_moment(course: Course, text: str) -> datetime:
     """In the course's zone unless the text names another. A date alone means the end of that day."""
     try:
         written, zone = _split_zone(course, _westernize(text))
-        local = _read_local(course, written, zone)
+        local = _read_local(written, zone)
         if not tz.datetime_exists(local.replace(tzinfo=zone)):
-            raise CourseError(
-                course.say(f"“{text}” is skipped when the clocks go forward.", f"“{text}”因夏令时调整而不存在。")
-            )
+            raise CourseError(tr("“{text}” is skipped when the clocks go forward.", text=text))
         # An hour that comes twice is read as the later one, which makes nobody late.
         return local.replace(tzinfo=zone, fold=1).astimezone(UTC).replace(tzinfo=None)
     except (ValueError, OverflowError) as error:
         raise CourseError(
-            course.say(
-                f"Cannot read “{text}” as a time. Write it like 2027-03-01 23:59, or 2027-03-01 23:59 +08:00.",
-                f"无法把“{text}”理解为时间。请写成 2027-03-01 23:59 或 2027-03-01 23:59 +08:00。",
-            )
+            tr("Cannot read “{text}” as a time. Write it like 2027-03-01 23:59, or 2027-03-01 23:59 +08:00.", text=text)
         ) from error
 
 
@@ -89,7 +83,7 @@ def _westernize(text: str) -> str:
 def _split_zone(course: Course, text: str) -> tuple[str, tzinfo]:
     if named := _NAMED_ZONE.search(text):
         rest = re.sub(r"^, ?UTC[+-][\d:]+", "", text[named.end() :])  # as `describe_moment` writes it
-        return text[: named.start()] + rest, find_zone(named[0], course.say)
+        return text[: named.start()] + rest, find_zone(named[0])
     if offset := _OFFSET.search(text):
         size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         if size > timedelta(hours=14) or int(offset[3] or 0) > 59:
@@ -103,18 +97,15 @@ def _split_zone(course: Course, text: str) -> tuple[str, tzinfo]:
             raise ValueError(text)
         # CST is Chicago's, Shanghai's and Havana's, so only the course's own abbreviations are safe.
         if last.upper() not in {zone.tzname(datetime(now().year, month, 1)) for month in (1, 7)}:
-            raise _unknown_zone(last, course.say)
+            raise _unknown_zone(last)
         return text.removesuffix(last), zone
     return text, zone
 
 
-def _read_local(course: Course, text: str, zone: tzinfo) -> datetime:
+def _read_local(text: str, zone: tzinfo) -> datetime:
     if (numbers := _DAY_AND_MONTH_FIRST.search(text)) and _could_swap(int(numbers[1]), int(numbers[2])):
         raise CourseError(
-            course.say(
-                f"“{numbers[0]}” could put the day or the month first. Start with the year: 2027-03-01.",
-                f"无法确定“{numbers[0]}”中哪个是月、哪个是日。请以年份开头：2027-03-01。",
-            )
+            tr("“{numbers}” could put the day or the month first. Start with the year: 2027-03-01.", numbers=numbers[0])
         )
     text, ends_day = re.subn(r"(?<![\d:])24:00(?::00)?", "00:00", text)
     today = datetime.now(zone).replace(tzinfo=None)
@@ -136,29 +127,38 @@ def _could_swap(first: int, second: int) -> bool:
     return first != second and max(first, second) <= 12
 
 
+def read_timestamp(content: bytes) -> datetime | None:
+    """The time in a `timestamp.txt`. Here +0800 is eight hours, where nbgrader takes it for 800 seconds."""
+    try:
+        text = content.decode("utf-8-sig").strip()
+        named = re.fullmatch(r"(\S+ \S+) (?![AP]M$)([A-Za-z]\S*)", text)
+        time = parser.parse(named[1]).replace(tzinfo=tz.gettz(named[2])) if named else parser.parse(text)
+        return (time - (time.utcoffset() or timedelta(0))).replace(tzinfo=None)
+    except (ValueError, OverflowError):
+        return None
+
+
 def describe_moment(course: Course, moment: datetime) -> str:
     local = moment.replace(tzinfo=UTC).astimezone(course_zone(course))
-    zone = "UTC" if course.settings.timezone == "UTC" else f"{course.settings.timezone}, UTC{local.isoformat()[-6:]}"
+    name, offset = course.settings.timezone, local.isoformat()[-6:]
+    zone = name if name == "UTC" else tr("{name}, UTC{offset}", name=name, offset=offset)
+    weekday = tr("Mon Tue Wed Thu Fri Sat Sun").split()[local.weekday()]
     clock = f"{local:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
-    weekday = "一二三四五六日"[local.weekday()]
-    return course.say(f"{local:%a} {clock} ({zone})", f"{clock} 周{weekday}（{zone}）")
+    return tr("{weekday} {clock} ({zone})", weekday=weekday, clock=clock, zone=zone)
 
 
-def parse_duration(course: Course, text: str) -> timedelta:
+def parse_duration(text: str) -> timedelta:
     written = unicodedata.normalize("NFKC", text).strip().lower()
     if written != "0" and (not written or _DURATION.sub("", written)):
         raise CourseError(
-            course.say(
-                f"Cannot read “{text}” as a length of time. Write it like 30m, 12h, 2d or 1d12h.",
-                f"无法把“{text}”理解为时长。请写成 30m、12h、2d 或 1d12h。",
-            )
+            tr("Cannot read “{text}” as a length of time. Write it like 30m, 12h, 2d or 1d12h.", text=text)
         )
     parts = _DURATION.findall(written)
     return timedelta(seconds=sum(float(count) * _UNITS.get(unit, _UNITS.get(unit[0], 0)) for count, unit in parts))
 
 
-def describe_duration(course: Course, length: timedelta) -> str:
+def describe_duration(length: timedelta) -> str:
     """Rounded up to a minute, so that a few seconds late never reads as none."""
     hours, minutes = divmod(-(-length // timedelta(minutes=1)), 60)
-    parts = zip((*divmod(hours, 24), minutes), ("d", "h", "min"), ("天", "小时", "分钟"), strict=True)
-    return " ".join(f"{count} {course.say(*unit)}" for count, *unit in parts if count) or "0"
+    parts = zip((*divmod(hours, 24), minutes), (tr("d"), tr("h"), tr("min")), strict=True)
+    return " ".join(f"{count} {unit}" for count, unit in parts if count) or "0"

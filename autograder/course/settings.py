@@ -2,14 +2,13 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import msgspec
-import tomlkit
 
+from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
-from autograder.errors import CourseError
-from autograder.language import Language
+from autograder.course.language import languages
 
 FILE_NAME = "course.toml"
 FORMAT = 1
@@ -31,7 +30,7 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     format: Annotated[int, msgspec.Meta(le=FORMAT)] = FORMAT
-    language: Language = "en"
+    language: str = "en"
     timezone: str = "UTC"
     book_url: str = "http://localhost:8000/"
     limits: Limits = Limits()
@@ -41,8 +40,8 @@ def read_settings(folder: Path, default_limits: dict[str, Any]) -> Settings:
     path = folder / FILE_NAME
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-        if (language := str(written.get("language", "en")).lower()) not in get_args(Language):
-            raise ValueError(f"language must be {' or '.join(get_args(Language))}, not “{language}”")
+        if (language := str(written.get("language", "en")).lower()) not in languages():
+            raise ValueError(f"language must be {' or '.join(languages())}, not “{language}”")
         limits = default_limits | written.get("limits", {})
         return msgspec.convert({**written, "language": language, "limits": limits}, Settings)
     except (ValueError, TypeError) as error:
@@ -51,6 +50,8 @@ def read_settings(folder: Path, default_limits: dict[str, Any]) -> Settings:
 
 def update_settings(folder: Path, **changes: Any) -> None:
     """Changes top-level settings and keeps the instructor's comments."""
+    import tomlkit
+
     path = folder / FILE_NAME
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     document.update({"format": FORMAT, **changes})

@@ -1,1 +1,1 @@
-"""From `submitted/` to `autograded/` and the gradebook. Start at `batch.py`."""
+"""From an attempt's files to its result, and from results to feedback and the report. Start at `evaluate.py`."""

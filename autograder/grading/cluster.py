@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
+from autograder.course.language import tr
 from autograder.grading.notebook import Runner
 from autograder.sandbox.runner import run_job
 
@@ -16,11 +17,12 @@ def cluster_runner(address: str) -> Iterator[tuple[Runner, int]]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise CourseError('--scheduler needs Dask: pip install ".[cluster]" in the project\'s folder.') from error
+        raise CourseError(tr('--scheduler needs Dask: pip install ".[cluster]" in the project\'s folder.')) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise CourseError(f"No Dask scheduler with a worker answered at {address}: {error}") from error
+        message = tr("No Dask scheduler with a worker answered at {address}: {error}", address=address, error=error)
+        raise CourseError(message) from error
     with client:
         yield (lambda job: client.submit(run_job, job, pure=False).result()), 2 * sum(client.nthreads().values())

@@ -1,93 +1,91 @@
-"""One submission, from its files to its result and the contents of its `autograded/` folder."""
+"""One attempt, from its files to its result."""
 
 import json
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.assignment import Assignment, MasterNotebook
-from autograder.course.files import Files
-from autograder.course.folder import RECEIPT_FILES
-from autograder.grading.notebook import NotebookGrader, lost_points, unscored
-from autograder.grading.submission import Submission, fingerprint
-from autograder.language import Say
-from autograder.repair.finding import find_notebook, looks_like_notebook
-from autograder.repair.reading import Unreadable
-from autograder.results import NotebookResult, Result, Status
+from autograder.assignments.masters import Assignment, MasterNotebook
+from autograder.course.files import Files, looks_like_notebook
+from autograder.course.language import some
+from autograder.grading.notebook import NotebookGrader, unscored
+from autograder.grading.repair.finding import find_notebook
+from autograder.grading.repair.reading import Unreadable
+from autograder.records.facts import Attempt, Flaws, Result, Void
+from autograder.records.reasons import Reason, because
+from autograder.records.results import Detail, NotebookResult, scores_of
+from autograder.records.submitted import Submitted
 
 
 class Evaluation(NamedTuple):
     result: Result
-    autograded: Files
+    detail: Detail
+    executed: Files
 
 
-def evaluate(assignment: Assignment, submission: Submission, grader: NotebookGrader, say: Say) -> Evaluation:
-    notebooks: list[NotebookResult] = []
-    autograded: Files = {}
-    unreadable: list[str] = []
-    concerns: list[str] = []
+def evaluate(grader: NotebookGrader, version: str, flaws: Flaws, attempt: Attempt, handed_in: Submitted) -> Evaluation:
+    assignment, files, left_out = grader.assignment, handed_in.files, [*attempt.left_out, *handed_in.left_out]
+    detail, executed, unreadable, doubts = Detail(), Files(), list[Reason](), list[Reason]()
+    is_untouched = True
     for master in assignment.notebooks:
         try:
-            found = find_notebook(assignment, master, submission.files, say)
+            found = find_notebook(assignment, master, files)
         except Unreadable as error:
-            unreadable.append(str(error))
-            notebooks.append(_without_scores(master))
-            continue
+            unreadable.append(error.reason)
+            found = None
         if found is None:
-            notebooks.append(_not_handed_in(master, say))
+            detail.append(_not_run(master, 0.0, [because("absent", name=master.name)] * (not unreadable)))
             continue
-        files = _working_files(assignment, submission.files, PurePosixPath(found.file).parent)
-        scored = grader.grade(found.rebuilt, files)
-        notebooks.append(scored.result)
-        autograded |= files | {f"{master.name}.ipynb": json.dumps(scored.notebook, ensure_ascii=False).encode()}
-        concerns += scored.concerns
-        if any(map(lost_points, scored.result.cells)):  # with full marks, what else was there cannot matter
-            concerns += _unread_files(found.file, found.rivals, submission.left_out, say)
-    if not autograded:
-        return failed(assignment, submission, Status.UNREADABLE, " ".join(unreadable) or _no_notebook(submission, say))
-    if submission.has_bad_timestamp:
-        concerns.append(
-            say("timestamp.txt holds no date, so lateness is unknown.", "timestamp.txt 里不是日期，无法判断是否迟交。")
-        )
-    reason = " ".join(dict.fromkeys([*unreadable, *concerns]))
-    result = _result(assignment, submission, notebooks, Status.NEEDS_ATTENTION if reason else None, reason)
-    return Evaluation(result, autograded | receipt_files(submission.files))
+        scored = grader.grade(found.rebuilt, working_files(assignment, files, PurePosixPath(found.file).parent))
+        detail.append(scored.result)
+        executed[f"{master.name}.ipynb"] = json.dumps(scored.notebook, ensure_ascii=False).encode()
+        is_untouched = is_untouched and found.rebuilt.is_untouched
+        doubts += scored.concerns + _flawed_tests(scored.result, flaws, found.rebuilt.is_untouched)
+        if any(cell.lost_points for cell in scored.result.cells):  # with full marks, what else was there cannot matter
+            doubts += [because("other-copies", file=found.file, names=some(found.rivals))] * bool(found.rivals)
+            doubts += [because("left-out", names=some(left_out, 5))] * bool(left_out)
+    if not executed:
+        detail = [_not_run(master, None, []) for master in assignment.notebooks]
+        cause = because("left-out" if left_out else "no-notebook", names=some(left_out or files, 5) or "-")
+        unreadable = unreadable or [cause]
+    scores = scores_of(detail, attempt.content, is_unreadable=not executed)
+    # The work may all be in a module beside an untouched notebook.
+    is_blank = is_untouched and not (own_files(assignment, files) and any(each.automatic for each in scores.values()))
+    void: Void = "unreadable" if not executed else "blank" if is_blank else ""
+    result = Result(attempt.files, version, scores, (*unreadable, *doubts), void)
+    return Evaluation(result.about(attempt.assignment, attempt.student), detail, executed)
 
 
-def failed(assignment: Assignment, submission: Submission, problem: Status, reason: str) -> Evaluation:
-    notebooks = [_without_scores(master) for master in assignment.notebooks]
-    return Evaluation(_result(assignment, submission, notebooks, problem, reason), {})
+def _not_run(master: MasterNotebook, score: float | None, notes: list[Reason]) -> NotebookResult:
+    cells = [unscored(cell) for cell in master.cells if cell.role]
+    for cell in cells:
+        cell.score = None if cell.role == "answer" else score
+    return NotebookResult(master.name, cells, notes)
 
 
-def receipt_files(files: Files) -> Files:
-    return {name: files[name] for name in RECEIPT_FILES if name in files}
+def _flawed_tests(notebook: NotebookResult, flaws: Flaws, is_untouched: bool) -> list[Reason]:
+    """Only a release that failed its proof has any."""
+    blank = {cell.id for cell in notebook.cells if cell.role == "answer" and not cell.answer}
+    cells = {f"{notebook.name}/{cell.id}": cell for cell in notebook.cells}
+    lost = [cell.id for place, cell in cells.items() if place in flaws.unpassable and cell.lost_points]
+    free = [cell for place, cell in cells.items() if place in flaws.free and cell.score]
+    unearned = [cell.id for cell in free if is_untouched or cell.exercise in blank]
+    return [because(code, names=some(names)) for code, names in [("unpassable", lost), ("free", unearned)] if names]
 
 
-def _result(
-    assignment: Assignment, submission: Submission, notebooks: list[NotebookResult], problem: Status | None, reason: str
-) -> Result:
-    graded = fingerprint(assignment, submission.stamp) if submission.stamp else ""
-    return Result(submission.student, assignment.name, graded, submission.timestamp, notebooks, problem, reason)
+def own_files(assignment: Assignment, files: Files) -> Files:
+    """Those that are neither notebooks nor the course's."""
+    editable, support = assignment.student_editable, assignment.support
+    own = (name for name in files if name not in support or (name in editable and files[name] != support[name]))
+    return {name: files[name] for name in own if not looks_like_notebook(name)}
 
 
-def _without_scores(master: MasterNotebook) -> NotebookResult:
-    return NotebookResult(master.name, [unscored(cell) for cell in master.cells if cell.role])
-
-
-def _not_handed_in(master: MasterNotebook, say: Say) -> NotebookResult:
-    result = _without_scores(master)
-    for cell in result.cells:
-        cell.score = None if cell.role == "answer" else 0.0
-    result.repairs = [say(f"{master.name}.ipynb was not handed in.", f"没有提交 {master.name}.ipynb。")]
-    return result
-
-
-def _working_files(assignment: Assignment, submitted: Files, folder: PurePosixPath) -> Files:
+def working_files(assignment: Assignment, submitted: Files, folder: PurePosixPath = PurePosixPath()) -> Files:  # noqa: B008
     """What lay beside the student's notebook, with the instructor's files over it."""
     beside = {
         str(path.relative_to(folder)): content
         for name, content in submitted.items()
         if (path := PurePosixPath(name)).is_relative_to(folder)
-        and not any(looks_like_notebook(part) or part in RECEIPT_FILES for part in path.relative_to(folder).parts)
+        and not any(map(looks_like_notebook, path.relative_to(folder).parts))
     }
     given = {name: data for name, data in assignment.support.items() if name not in assignment.student_editable}
     folders = {str(parent) for name in given for parent in PurePosixPath(name).parents}
@@ -97,32 +95,3 @@ def _working_files(assignment: Assignment, submitted: Files, folder: PurePosixPa
         if name not in folders and not any(str(parent) in given for parent in PurePosixPath(name).parents)
     }
     return fitting | given
-
-
-def _unread_files(graded: str, rivals: list[str], left_out: list[str], say: Say) -> list[str]:
-    concerns = []
-    if names := ", ".join(rivals):
-        concerns.append(
-            say(
-                f"{graded} was graded and lost points, but {names} may hold other answers.",
-                f"评分用的是 {graded}，未得满分，而 {names} 里可能另有答案。",
-            )
-        )
-    if left_out:
-        concerns.append(_left_out(left_out, say))
-    return concerns
-
-
-def _left_out(names: list[str], say: Say) -> str:
-    listed = ", ".join(names[:5])
-    return say(f"Links and oversized files were not read: {listed}.", f"链接和过大的文件未被读取：{listed}。")
-
-
-def _no_notebook(submission: Submission, say: Say) -> str:
-    if submission.left_out:
-        return _left_out(submission.left_out, say)
-    listed = ", ".join([name for name in submission.files if name not in RECEIPT_FILES][:5]) or "-"
-    return say(
-        f"No notebook of this assignment was handed in. Files: {listed}.",
-        f"没有提交这份作业的笔记本。收到的文件：{listed}。",
-    )

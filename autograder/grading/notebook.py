@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from itertools import dropwhile, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-from nbgrader.utils import get_partial_grade
 
-from autograder.assignment import Assignment, MasterCell
-from autograder.checks.key import AnswerKey, Probe
+from autograder.assignments.checks.key import AnswerKey, Probe
+from autograder.assignments.masters import Assignment, MasterCell
 from autograder.course.files import Files
 from autograder.course.folder import Course
-from autograder.grading.explaining import explain_failure, explain_stop
-from autograder.repair.pictures import with_pictures
-from autograder.repair.rebuild import Placed, Rebuilt
-from autograder.results import CellResult, NotebookResult
+from autograder.course.language import BOOK_LANGUAGES, book_language
+from autograder.grading.explaining import explain_failure, explain_stop, quote_failure
+from autograder.grading.repair.pictures import with_pictures
+from autograder.grading.repair.rebuild import Placed, Rebuilt
+from autograder.records.reasons import Reason, because
+from autograder.records.results import Advice, CellResult, NotebookResult
 from autograder.sandbox.protocol import Error, Job, Observe, Outcome, Reply, RunCell, Setup, Step, Stream, Value
 from autograder.sandbox.runner import run_job
 
@@ -22,23 +23,30 @@ Runner = Callable[[bytes], bytes]
 _NOT_RUN = Outcome(Reply())
 
 
+class Machine(NamedTuple):
+    """Where notebooks run."""
+
+    confined: bool = True
+    run: Runner = run_job
+
+
 class Scored(msgspec.Struct):
     result: NotebookResult
     notebook: dict[str, Any]  # with its outputs, for `autograded/`
-    concerns: list[str]  # for the instructor
+    concerns: list[Reason]  # for the instructor
 
 
 class NotebookGrader:
-    def __init__(self, course: Course, assignment: Assignment, confined: bool = True, run: Runner = run_job) -> None:
-        self._settings, self._say, self._run = course.settings, course.say, run
+    def __init__(self, course: Course, assignment: Assignment, machine: Machine) -> None:
+        self.assignment, self._settings, self._run = assignment, assignment.settings, machine.run
         self._key = AnswerKey(assignment.answer_key) if assignment.answer_key else None
-        self.setup = Setup(tuple(assignment.libraries), (str(course.root),), confined)
+        self.setup = Setup(tuple(assignment.libraries), (str(course.root),), machine.confined)
 
     def grade(self, rebuilt: Rebuilt, files: Files) -> Scored:
         """A repair must never cost points, so if one moved code, the student's own order gets a try too."""
         scored = self._grade(rebuilt, files)
-        if rebuilt.unmoved and any(lost_points(cell) for cell in scored.result.cells if cell.role == "test"):
-            return max(scored, self._grade(rebuilt.unmoved, files), key=lambda each: each.result.auto_score)
+        if rebuilt.unmoved and any(cell.lost_points for cell in scored.result.cells if cell.role == "test"):
+            return max(scored, self._grade(rebuilt.unmoved, files), key=_automatic)
         return scored
 
     def _grade(self, rebuilt: Rebuilt, files: Files) -> Scored:
@@ -54,9 +62,7 @@ class NotebookGrader:
             else:
                 observed[step.exercise].append(outcome)
         concerns = [
-            explain_stop("notebook-time", 0, job.limits, self._say)
-            for last in outcomes[-1:]
-            if last.stop == "notebook-time"
+            explain_stop("notebook-time", 0, job.limits) for last in outcomes[-1:] if last.stop == "notebook-time"
         ]
         cells = self._score_cells(rebuilt.cells, files, ran, concerns)
         by_id = {cell.id: cell for cell in cells}
@@ -71,7 +77,7 @@ class NotebookGrader:
         return Scored(result, rebuilt.master.as_notebook(executed), concerns)
 
     def _score_cells(
-        self, placed: list[Placed], files: Files, ran: dict[int, Outcome], concerns: list[str]
+        self, placed: list[Placed], files: Files, ran: dict[int, Outcome], concerns: list[Reason]
     ) -> list[CellResult]:
         cells = []
         exercise, first_hidden = "", _first_hidden_test(placed)
@@ -82,61 +88,65 @@ class NotebookGrader:
             outcome = ran.get(index, _NOT_RUN)
             if cell.role == "test":
                 cell.exercise = exercise
-                cell.score = self._test_score(cell, outcome, concerns)
+                cell.score = _test_score(cell, outcome, concerns)
             elif cell.role == "question" and not cell.answer:
                 cell.score = 0.0
             elif cell.role == "answer":
                 exercise = cell.id
             went_wrong = outcome.stop or outcome.reply.failure or cell.score == 0
             if went_wrong and (cell.answer or cell.role == "test"):
-                cell.message = explain_failure(outcome, placed, index >= first_hidden, self._settings.limits, self._say)
+                cell.fault = explain_failure(outcome, index >= first_hidden, self._settings.limits)
+                cell.quoted = quote_failure(outcome, placed, index >= first_hidden)
             cells.append(cell)
         return cells
-
-    def _test_score(self, cell: CellResult, outcome: Outcome, concerns: list[str]) -> float:
-        """nbgrader's rule, once the cell is known to have run to its end."""
-        if outcome is _NOT_RUN:
-            concerns.append(
-                self._say(f"{cell.id} is empty or skipped in the master.", f"母版里的 {cell.id} 是空的或被跳过了。")
-            )
-        if outcome is _NOT_RUN or outcome.stop or outcome.reply.failure:
-            return 0.0
-        for output in outcome.reply.outputs:
-            if isinstance(output, Error) or (isinstance(output, Stream) and output.name == "stderr"):
-                return 0.0
-            if isinstance(output, Value):
-                try:
-                    return get_partial_grade({"data": output.data}, cell.max_score)
-                except (KeyError, ValueError):
-                    concerns.append(
-                        self._say(
-                            f"{cell.id} ended in a value that is not a score from 0 to {cell.max_score:g}.",
-                            f"{cell.id} 最后的值不是 0 到 {cell.max_score:g} 之间的分数。",
-                        )
-                    )
-                    return 0.0
-        return cell.max_score
 
     def _judge(
         self, probe: Probe, outcomes: list[Outcome], cells: dict[str, CellResult], is_confidential: bool
     ) -> None:
         assert self._key is not None
-        settings = self._settings
+        settings, stop = self._settings, outcomes[0].stop or outcomes[1].stop
         public, secret = (outcome.reply.observation for outcome in outcomes)
-        run_it_yourself = self._say(
-            "Run this check in your notebook to see an example.", "在笔记本里运行这项检查即可看到例子。"
-        )
-        stop = outcomes[0].stop or outcomes[1].stop
-        for cell_id, verdict in self._key.judge(probe, public, secret, settings.language, settings.book_url).items():
-            cell = cells[cell_id]
-            if stop:
-                cell.score, cell.message = (
-                    0.0,
-                    explain_stop(stop, settings.limits.check_seconds, settings.limits, self._say),
-                )
-            elif not verdict.passed:
-                cell.score, cell.message = 0.0, run_it_yourself if is_confidential else verdict.message
-                cell.hint, cell.mistake, cell.link = verdict.hint, verdict.mistake, verdict.link
+        for cell in [cells[cell_id] for cell_id in probe.cell_ids] if stop else ():
+            cell.score, cell.quoted = 0.0, ""
+            cell.fault = stop and explain_stop(stop, settings.limits.check_seconds, settings.limits)
+        for language in () if stop else dict.fromkeys([book_language(settings.language), *BOOK_LANGUAGES]):
+            verdicts = self._key.judge(probe, public, secret, language, settings.book_url)
+            failed = [(cells[cell_id], verdict) for cell_id, verdict in verdicts.items() if not verdict.passed]
+            for cell, verdict in failed:
+                cell.score, cell.fault, cell.quoted = 0.0, because("confidential") if is_confidential else None, ""
+                message = "" if is_confidential else verdict.message
+                cell.advised[language] = Advice(message, verdict.hint, verdict.mistake, verdict.link)
+            if not failed:
+                return
+
+
+def _test_score(cell: CellResult, outcome: Outcome, concerns: list[Reason]) -> float:
+    """nbgrader's rule, once the cell is known to have run to its end."""
+    if outcome is _NOT_RUN:
+        concerns.append(because("skipped", name=cell.id))
+    if outcome is _NOT_RUN or outcome.stop or outcome.reply.failure:
+        return 0.0
+    for output in outcome.reply.outputs:
+        if isinstance(output, Error) or (isinstance(output, Stream) and output.name == "stderr"):
+            return 0.0
+        if isinstance(output, Value):
+            if (score := partial_credit(output.data.get("text/plain", ""), cell.max_score)) is None:
+                concerns.append(because("not-a-score", name=cell.id, most=f"{cell.max_score:g}"))
+            return score or 0.0
+    return cell.max_score
+
+
+def partial_credit(value: str, most: float) -> float | None:
+    """What nbgrader gives a test that ends in this value; None where it would fail the submission."""
+    try:
+        score = float(value)
+    except ValueError:
+        return most if value else None
+    return None if score > most else score if score >= 0 else most
+
+
+def _automatic(scored: Scored) -> float:
+    return sum(cell.score or 0.0 for cell in scored.result.cells)
 
 
 def unscored(master: MasterCell, answer: str = "") -> CellResult:
@@ -157,17 +167,13 @@ def _steps(cells: list[Placed], probes: list[Probe]) -> list[Step]:
     return steps + [Observe(probe.exercise, probe.secret) for probe in probes]
 
 
-def lost_points(cell: CellResult) -> bool:
-    return cell.score is not None and cell.score < cell.max_score
-
-
 def _answer_lost_points(cells: list[CellResult], answer_id: str) -> bool:
     """Its own, or those of the next run of tests, which several answers may share."""
     following = list(dropwhile(lambda cell: cell.id != answer_id, cells))
     if following and following[0].role == "answer":
         tests = dropwhile(lambda cell: cell.role != "test", following)
-        return any(map(lost_points, takewhile(lambda cell: cell.role == "test", tests)))
-    return any(map(lost_points, following[:1]))
+        return any(cell.lost_points for cell in takewhile(lambda cell: cell.role == "test", tests))
+    return any(cell.lost_points for cell in following[:1])
 
 
 def _first_hidden_test(cells: list[Placed]) -> int:
@@ -186,7 +192,7 @@ def _with_outputs(
             outputs = list(ran[index].reply.outputs)
             result = results.get(each.master.id) if each.master else None
             if result and result.message and not any(isinstance(output, Error) for output in outputs):
-                outputs.append(Error("Failed", "", [text for text in (result.message, result.hint) if text]))
+                outputs.append(Error("Failed", "", [text for text in (result.message, result.advice.hint) if text]))
             cell |= {"outputs": msgspec.to_builtins(outputs), "execution_count": index + 1}
         cells.append(cell)
     return cells

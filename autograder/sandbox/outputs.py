@@ -9,7 +9,7 @@ import tempfile
 import warnings
 from typing import Any, Literal
 
-from autograder.language import as_text
+from autograder.course.language import as_text
 from autograder.sandbox.protocol import Display, Error, Output, Stream
 
 StreamName = Literal["stdout", "stderr"]

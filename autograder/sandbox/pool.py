@@ -12,7 +12,8 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
+from autograder.course.language import tr
 from autograder.sandbox.protocol import READY, Setup
 
 _PASSED_ON = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
@@ -23,9 +24,12 @@ class SandboxUnavailable(CourseError):
     @classmethod
     def because(cls, cause: str) -> "SandboxUnavailable":
         return cls(
-            f"Students' code cannot be confined here ({cause}), so it was not run. Grade on Linux 6.2 or later with "
-            "Landlock and libseccomp: on Windows use WSL2, on macOS a Linux container or virtual machine. "
-            "If this Linux machine is disposable and holds nothing secret, --no-sandbox grades without confinement."
+            tr(
+                "Students' code cannot be confined here ({cause}), so it was not run. Grade on Linux 6.2 or later with "
+                "Landlock and libseccomp: on Windows use WSL2, on macOS a Linux container or virtual machine. "
+                "If this Linux machine is disposable and holds nothing secret, --no-sandbox grades unconfined.",
+                cause=cause,
+            )
         )
 
 

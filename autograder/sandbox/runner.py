@@ -7,7 +7,7 @@ import tempfile
 
 import msgspec
 
-from autograder.python_source import definitions_only
+from autograder.course.python_source import definitions_only
 from autograder.sandbox.protocol import Error, Job, Observe, Outcome, Output, Reply, RunCell, Step, Stream, Value
 from autograder.sandbox.supervisor import Supervisor
 

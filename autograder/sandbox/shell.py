@@ -16,7 +16,7 @@ from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from autograder.language import as_text
+from autograder.course.language import as_text
 from autograder.sandbox.outputs import Recorder
 from autograder.sandbox.protocol import Display, Error, Failure, Reply, RunCell, Value
 

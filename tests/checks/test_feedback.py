@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import solutions
-from autograder.checks.reference import known_mistakes
+from autograder.assignments.checks.reference import known_mistakes
 from softmaxlab import checks
 from softmaxlab.checking import Mistake, causes
 from tests.checks import marking

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import solutions
-from autograder.checks.prepare import sheets
+from autograder.assignments.checks.prepare import sheets
 from softmaxlab import checks
 from softmaxlab.checking import observe
 from softmaxlab.checking.comparing import failures

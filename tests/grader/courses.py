@@ -10,7 +10,7 @@ import nbformat
 from nbgrader.api import Gradebook
 
 from autograder.course.folder import Course
-from autograder.gradebook.submissions import read_results
+from autograder.mirror.rows import read_results
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 

@@ -99,7 +99,7 @@ def build_examples(folder):
 
 
 def test_scores_equal_stock_nbgraders(tmp_path):
-    from autograder.cli import main
+    from autograder.cli.main import main
 
     theirs, ours = tmp_path / "theirs", tmp_path / "ours"
     build_examples(theirs)
@@ -117,8 +117,8 @@ def test_scores_equal_stock_nbgraders(tmp_path):
 
 def test_stock_commands_work_on_our_course_and_agree(released_course):
     from autograder.course.folder import Course
-    from autograder.demo.students import Simulator
-    from autograder.source.compile import load_assignment
+    from autograder.cli.demo.students import Simulator
+    from autograder.assignments.compile import load_assignment
 
     folder = released_course
     assert stock(folder, "generate_assignment", "softmax", "--force").returncode == 0

@@ -108,7 +108,7 @@ def test_the_disk_fills(folder, unbroken, tmp_path):
 
 def test_a_fault_of_ours_is_not_a_zero_and_is_tried_again(folder, unbroken):
     from autograder.course.folder import Course
-    from autograder.grading.batch import Grader
+    from autograder.actions.grading import Grader
 
     def broken_worker(job):
         raise RuntimeError("lost")

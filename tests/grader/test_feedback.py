@@ -5,7 +5,7 @@ import zipfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.feedback.markdown import render_markdown
+from autograder.grading.feedback.markdown import render_markdown
 from tests.grader.courses import cell, command, feedback, find, hand_in, small_cells, small_course, solved
 
 ATTACKS = [

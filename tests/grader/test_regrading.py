@@ -3,7 +3,7 @@
 from nbgrader.api import Gradebook
 
 from autograder.course.folder import Course
-from autograder.grading.batch import Grader
+from autograder.actions.grading import Grader
 from tests.grader.courses import (
     auto_scores,
     cell,
@@ -69,7 +69,7 @@ def test_work_that_became_unreadable_keeps_no_old_score(small):
 def test_a_run_with_nothing_new_starts_no_worker(small):
     hand_in(small, "s", solved(small))
     command(small, "grade", "ps")
-    probe = "import sys; from autograder.cli import main; from autograder.sandbox import pool; "
+    probe = "import sys; from autograder.cli.main import main; from autograder.sandbox import pool; "
     probe += "main(sys.argv[2:]); print('workers', len(pool._warm))"
     assert "workers 0" in command(small, "grade", "ps", prefix=["python", "-c", probe]).stdout
     assert "workers 1" in command(small, "grade", "ps", "--force", prefix=["python", "-c", probe]).stdout

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.course.folder import Course
-from autograder.language import speaker
-from autograder.repair.finding import find_notebook
-from autograder.repair.reading import Unreadable
-from autograder.source.compile import load_assignment
+from autograder.course.language import speaker
+from autograder.grading.repair.finding import find_notebook
+from autograder.grading.repair.reading import Unreadable
+from autograder.assignments.compile import load_assignment
 from tests.grader.courses import (
     answer,
     cell,

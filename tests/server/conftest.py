@@ -14,12 +14,12 @@ import requests
 from bs4 import BeautifulSoup
 
 from autograder.course.folder import Course
-from autograder.demo.students import Simulator
+from autograder.cli.demo.students import Simulator
 from autograder.gradebook import tables
-from autograder.gradebook.assignments import ensure_row
-from autograder.server.links import set_base, student_links
-from autograder.server.rules import Rules, change_rules
-from autograder.source.compile import load_assignment
+from autograder.mirror.cells import ensure_row
+from autograder.records.links import set_base, student_links
+from autograder.web.rules import Rules, change_rules
+from autograder.assignments.compile import load_assignment
 
 HTML, JSON = {"Accept": "text/html"}, {"Accept": "application/json"}
 

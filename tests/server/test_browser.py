@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from autograder.course.moments import parse_moment
-from autograder.deadlines.changes import set_deadline
+from autograder.actions.deadlines import set_deadline
 
 expect.set_options(timeout=60_000)
 DROP = """([name, text]) => {

@@ -10,10 +10,10 @@ from datetime import timedelta
 
 import requests
 
-from autograder.attempts.store import list_attempts, read_timestamp
+from autograder.records.attempts import list_attempts, read_timestamp
 from autograder.course.moments import now
-from autograder.deadlines.changes import set_deadline, set_policy
-from autograder.deadlines.terms import Policy
+from autograder.actions.deadlines import set_deadline, set_policy
+from autograder.records.terms import Policy
 
 
 def test_a_receipt_names_the_bytes_that_are_in_submitted(served, student):

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbgrader.api import Gradebook
 
-from autograder.attempts.store import record_attempt
+from autograder.records.attempts import record_attempt
 from autograder.course.moments import now
-from autograder.errors import CourseError
-from autograder.language import speaker
-from autograder.server.marks import parse_score
+from autograder.course.errors import CourseError
+from autograder.course.language import speaker
+from autograder.actions.marking import parse_score
 
 
 def override(staff, student, cell, score, reason):

@@ -6,8 +6,8 @@ import subprocess
 import psutil
 import requests
 
-from autograder.server.app import create_app
-from autograder.server.context import Server
+from autograder.web.app import create_app
+from autograder.web.context import Server
 
 
 def links(served, *options):

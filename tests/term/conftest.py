@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from nbgrader.api import Gradebook
 
-from autograder.cli import main
+from autograder.cli.main import main
 from autograder.course.folder import Course
 
 RIGHT, HALF, WRONG = "return x * x", "return x * abs(x)", "return 0"

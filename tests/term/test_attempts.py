@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from autograder.attempts.store import (
+from autograder.records.attempts import (
     attempt_files,
     finish_attempts,
     latest,
@@ -17,7 +17,7 @@ from autograder.attempts.store import (
     read_timestamp,
     record_attempt,
 )
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 
 NOON = datetime(2027, 1, 1, 12)
 

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from autograder.collect import downloads, intake
+from autograder.lms.collect import downloads, intake
 
 
 @pytest.fixture(autouse=True)

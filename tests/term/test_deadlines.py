@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from autograder.course.moments import parse_duration, parse_moment
-from autograder.deadlines.terms import Policy
-from autograder.errors import CourseError
+from autograder.records.terms import Policy
+from autograder.course.errors import CourseError
 
 
 def blackboard(student, time):

@@ -8,9 +8,9 @@ import pytest
 from bs4 import BeautifulSoup
 from nbgrader.plugins import CsvExportPlugin
 
-from autograder.gradebook.assignments import register_assignment
-from autograder.gradebook.submissions import read_results, store_result
-from autograder.source.compile import load_assignment
+from autograder.mirror.cells import register_assignment
+from autograder.mirror.rows import read_results, store_result
+from autograder.assignments.compile import load_assignment
 
 CANVAS = "Student;ID;SIS User ID;Section;{}\n    Points Possible;;;;{}\n=cmd;41;s1;A;\n"
 

@@ -1,0 +1,69 @@
+"""Deadlines, extensions and late policies."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from autograder.actions.editing import Edit, editing
+from autograder.actions.viewing import started
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.course.moments import describe_moment, now
+from autograder.records.facts import Deadline, Extension, LatePolicy, Policy
+
+
+def set_deadline(course: Course, actor: str, name: str, due: datetime | None) -> None:
+    with editing(course, actor) as edit:
+        move_deadline(edit, name, due)
+
+
+def move_deadline(edit: Edit, name: str, due: datetime | None) -> None:
+    old = edit.open(name).terms.due
+    if due != (old and old.time):
+        edit.add(Deadline(due, edit.transaction.course.settings.timezone, assignment=name))
+
+
+def extend(course: Course, actor: str, name: str, student: str, given: datetime | timedelta | None) -> str:
+    """Until a moment, or by a length from the class's deadline; None withdraws it. Says what now holds."""
+    with editing(course, actor) as edit:
+        record = edit.open(name, [student])
+        due, had = record.terms.due, record.standing(student).history.deadline
+        if due is None or had is None:
+            advice = tr("Set one with `softmax-course deadline {name} TIME`.", name=name)
+            raise CourseError(tr("{name} has no deadline yet.", name=name), advice)
+        until, length = (given, None) if isinstance(given, datetime) else (None, given or None)
+        deadline = due._replace(time=until) if until else due.plus(length or timedelta(0))
+        if deadline.time < due.time:
+            raise CourseError(tr("That time is before the class's own deadline."))
+        if length and deadline.time < had.time:
+            message = tr(
+                "{student} already has until {time}, and a length counts from the class's deadline. "
+                "To shorten the extension, give a time or withdraw it first.",
+                student=student,
+                time=describe_moment(course, had.time),
+            )
+            raise CourseError(message)
+        edit.add(Extension(until, length, assignment=name, student=student))
+        is_closed = record.terms.rules.closed
+    time = describe_moment(course, deadline.time)
+    said = tr("For {student}, {name} is due {time}.", student=student, name=name, time=time)
+    if is_closed and given:
+        is_over = deadline.late_by(now()) or deadline == due
+        said += (
+            tr(" Hand-in stays closed to them.")
+            if is_over
+            else tr(" Until then they can hand in, though it is closed.")
+        )
+    return said
+
+
+def set_policy(course: Course, actor: str, scope: str, changes: dict[str, Any] | None) -> None:
+    """For one assignment, or the whole course. The changes are to the policy that now applies; None drops it."""
+    names = [scope] if scope else started(course)
+    with editing(course, actor) as edit:
+        for name in names:
+            edit.open(name)
+        old = edit.transaction.record(scope).terms.policy or Policy()
+        edit.add(LatePolicy(None if changes is None else replace(old, **changes), assignment=scope))

@@ -1,0 +1,118 @@
+"""Grades attempts with the release in force. Several run at once, and those that are done are stored together."""
+
+import errno
+import os
+import queue
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from autograder.actions.editing import editing, roll
+from autograder.actions.feedback import rewrite_feedback
+from autograder.actions.releasing import InForce, follow_source
+from autograder.assignments.compile import kit_digest
+from autograder.assignments.releases import load_release
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.course.language import as_text, speaking
+from autograder.grading.evaluate import Evaluation, evaluate
+from autograder.grading.notebook import Machine, NotebookGrader
+from autograder.grading.proof import prove
+from autograder.records.attempts import attempt_files, store_executed
+from autograder.records.facts import GRADER, NBGRADER, Attempt, Failure, Note, Release, Result
+from autograder.records.ledger import transaction
+from autograder.records.reasons import because
+from autograder.records.standing import Standing
+from autograder.records.submitted import as_submitted
+from autograder.sandbox.pool import close_all
+
+_TRIES = 2
+Outcome = Evaluation | Failure
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+
+
+def to_grade(standing: Standing, is_done: Callable[[Result], bool] | None = None) -> list[Attempt]:
+    """The latest first, and each set of files once. By default, those with no result that holds."""
+    is_done = is_done or standing.history.terms.is_current
+    waiting = (each.attempt for each in standing.attempts if not (each.result and is_done(each.result)))
+    return list({attempt.files: attempt for attempt in waiting if attempt.files}.values())[::-1]
+
+
+def ask_for_regrade(course: Course, actor: str, name: str, machine: Machine) -> InForce:
+    with editing(course, actor) as edit:
+        edit.add(Note(because("regrade"), assignment=name))
+    return follow_source(course, actor, name, machine)
+
+
+class Grader:
+    """Safe beside any other thread or process that is grading."""
+
+    def __init__(self, course: Course, release: Release, machine: Machine) -> None:
+        self.course, self.release, self._is_stopping = course, release, False
+        self.notebooks = NotebookGrader(course, load_release(course, release), machine)
+        self._flaws = release.flaws if release.kit == kit_digest() else prove(self.notebooks).flaws  # since an upgrade
+
+    def grade_student(self, student: str) -> None:
+        with transaction(self.course) as opened:
+            standing = opened.record(self.release.assignment).standing(student)
+        for attempt in to_grade(standing):
+            self._store([self._evaluate(attempt)])
+
+    def grade_class(
+        self, jobs: int | None = None, force: bool = False, on_progress: Callable[[int, int], None] = lambda *_: None
+    ) -> list[Evaluation]:
+        """Whatever we have not graded with this very release."""
+        standings = roll(self.course, self.release.assignment).standings.values()
+        waiting = [
+            each for standing in standings for each in to_grade(standing, lambda it: not force and self._is_ours(it))
+        ]
+        finished, outcomes = queue.SimpleQueue[Future[Outcome]](), list[Outcome]()
+        pool = ThreadPoolExecutor(jobs or core_count() + 1)  # one more, so that no core idles while a job is made ready
+        try:
+            for attempt in waiting:
+                pool.submit(self._evaluate, attempt).add_done_callback(finished.put)
+            while len(outcomes) < len(waiting):
+                on_progress(len(outcomes), len(waiting))
+                done = [finished.get().result(), *(finished.get().result() for _ in range(finished.qsize()))]
+                self._store(done, force)
+                outcomes += done
+        except BaseException:
+            self._is_stopping = True
+            pool.shutdown(wait=False, cancel_futures=True)
+            close_all()  # or we would wait for whatever is running
+            raise
+        pool.shutdown()
+        rewrite_feedback(self.course, self.release.assignment, only_missing=True)
+        return [each for each in outcomes if isinstance(each, Evaluation)]
+
+    def _is_ours(self, result: Result) -> bool:
+        return result.release == self.release.version and result.actor != NBGRADER
+
+    def _evaluate(self, attempt: Attempt) -> Outcome:
+        for _ in range(_TRIES):
+            try:
+                with speaking(self.course.settings.language):
+                    handed_in = as_submitted(self.course, attempt_files(self.course, attempt))
+                    evaluation = evaluate(self.notebooks, self.release.version, self._flaws, attempt, handed_in)
+                store_executed(self.course, evaluation.result, evaluation.executed)
+                return evaluation._replace(executed={})
+            except Exception as error:
+                if self._is_stopping or _affects_everyone(error):
+                    raise
+                cause = as_text(f"{type(error).__name__}: {error}")
+        return Failure(attempt.files, cause, assignment=attempt.assignment, student=attempt.student)
+
+    def _store(self, outcomes: Collection[Outcome], force: bool = False) -> None:
+        facts = [(each, None) if isinstance(each, Failure) else (each.result, each.detail) for each in outcomes]
+        with editing(self.course, GRADER, needs_folders=True) as edit:
+            record = edit.open(self.release.assignment, {fact.student for fact, _ in facts})
+            for fact, detail in facts:
+                known = record.standing(fact.student).history.results.get(fact.files)
+                if force or not (known and self._is_ours(known)):
+                    edit.add(fact.following(known) if isinstance(fact, Result) else fact, detail)
+
+
+def _affects_everyone(error: Exception) -> bool:
+    return isinstance(error, CourseError) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EROFS)

@@ -1,0 +1,97 @@
+"""A student hands in, or chooses among their attempts. The receipt is given only once the work is on the disk."""
+
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from autograder.actions.editing import editing, standing
+from autograder.actions.rulings import choose_attempt
+from autograder.assignments.masters import Assignment
+from autograder.course.errors import NotAllowed
+from autograder.course.files import Files, digest
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.course.moments import describe_moment, now
+from autograder.grading.uploads import Upload, sort_uploads
+from autograder.records.attempts import attempt_files, next_number, store_files
+from autograder.records.facts import Attempt
+from autograder.records.history import History
+from autograder.records.standing import Standing
+
+ORIGIN = "web"
+_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+class Receipt(NamedTuple):
+    attempt: Attempt
+    files: Files
+    notes: list[str]
+    late_by: timedelta | None = None
+
+
+def attempts_left(history: History) -> int | None:
+    limit, used = history.terms.rules.max_attempts, sum(each.origin == ORIGIN for each in history.attempts)
+    return max(0, limit + history.extra_attempts - used) if limit else None
+
+
+def obstacle(course: Course, history: History, time: datetime) -> str:
+    """Why the student may not hand in at that moment. Empty if they may."""
+    terms, deadline = history.terms, history.deadline
+    if terms.rules.closed and not (deadline and deadline != terms.due and not deadline.late_by(time)):
+        return tr("Your instructor has closed this assignment.")
+    if deadline and deadline.is_cut_off(time, terms.policy):
+        message = tr(
+            "The deadline was {time}, and late work is no longer accepted. Ask your instructor for an extension."
+        )
+        return message.format(time=describe_moment(course, deadline.time))
+    if attempts_left(history) == 0:
+        limit = (terms.rules.max_attempts or 0) + history.extra_attempts
+        return tr("You have no attempts left (the limit is {limit}).", limit=limit)
+    return ""
+
+
+def hand_in(
+    course: Course,
+    student: str,
+    assignment: Assignment,
+    others: Callable[[], Iterable[Assignment]],
+    uploads: list[Upload],
+    time: datetime,
+    charge: Callable[[Files], None] = lambda files: None,
+) -> Receipt:
+    name = assignment.name
+    with _locks[student]:  # or two uploads at once could both take the last attempt
+        before = standing(course, name, student)
+        last = next((each.attempt for each in reversed(before.attempts) if not each.void), None)
+        files, notes = sort_uploads(assignment, uploads, others, attempt_files(course, last) if last else {})
+        if last and last.files == digest(files):
+            return Receipt(last, files, [*notes, tr("You had already handed in exactly this, so that receipt stands.")])
+        if reason := obstacle(course, before.history, time):
+            raise NotAllowed(reason)
+        charge(files)
+        attempt = store_files(course, name, student, files, origin=ORIGIN, time=time, secret=secrets.token_hex(64))
+        with editing(course, f"student:{student}") as edit:
+            edit.add(attempt := replace(attempt, number=next_number(edit.open(name, [student]), student)))
+    return Receipt(attempt, files, notes, before.history.deadline and before.history.deadline.late_by(time))
+
+
+def own_choices(course: Course, seen: Standing) -> set[int]:
+    """The attempts that a student may have count. Staff's choice binds them, and so does the end of the assignment."""
+    history, rules = seen.history, seen.history.terms.rules
+    is_over = rules.published and obstacle(course, history, now())
+    if rules.counts != "best" or not rules.shows_results or is_over or history.is_excused:
+        return set()
+    by_staff = [each for each in history.choices if each.actor != f"student:{seen.student}"]
+    usable = {each.attempt.number for each in seen.attempts if each.is_current and not each.void}
+    return usable & history.open_to(by_staff) - {each.replaces for each in history.attempts}
+
+
+def choose_own_attempt(course: Course, student: str, name: str, number: int) -> None:
+    if number not in own_choices(course, standing(course, name, student)):
+        raise NotAllowed(tr("You cannot choose that attempt. Ask your instructor."))
+    choose_attempt(course, f"student:{student}", name, student, number)

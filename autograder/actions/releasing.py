@@ -1,0 +1,147 @@
+"""Proves `source/` and puts it in force as a release; `release` also hands it to students."""
+
+import json
+from datetime import datetime
+from typing import NamedTuple
+
+from autograder.actions.deadlines import move_deadline
+from autograder.actions.editing import editing, roll
+from autograder.assignments.compile import kit_digest, load_assignment, source_fingerprint
+from autograder.assignments.masters import Assignment
+from autograder.assignments.releases import cells_of, is_stored, load_release, store_release
+from autograder.course.errors import CourseError
+from autograder.course.files import KIT_FOLDER, Files, read_trusted_folder, replace_folder, write_atomically
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.course.moments import describe_moment
+from autograder.course.packing import pack
+from autograder.grading.notebook import Machine, NotebookGrader
+from autograder.grading.proof import prove
+from autograder.mirror.cells import register_cells
+from autograder.records.entered import REWRITE, are_same_cells
+from autograder.records.facts import GRADER, INHERITED, Flaws, Note, Release
+from autograder.records.ledger import transaction
+from autograder.records.reasons import because
+
+
+class InForce(NamedTuple):
+    release: Release
+    problems: list[str]  # why `source/` as it is now is not a proved release
+
+    def warnings(self, course: Course) -> list[str]:
+        if self.release.flaws:
+            heading = tr("{name} has no proved release. It is graded as it is, and the affected work needs attention:")
+        else:
+            heading = tr("{name} cannot be used as it is now, so its release of {time} stays in force:")
+        time = describe_moment(course, self.release.at.replace(second=0, microsecond=0))
+        return [heading.format(name=self.release.assignment, time=time), *self.problems] if self.problems else []
+
+
+def release(
+    course: Course,
+    actor: str,
+    name: str,
+    machine: Machine | None,
+    due: datetime | None = None,
+    discard_marks: bool = False,
+) -> Assignment:
+    """With no machine to prove it on, the release is taken on trust."""
+    with course.lock(f"release-{name}"):
+        assignment = load_assignment(course, name)
+        if not discard_marks:
+            _protect_marks(course, assignment)
+        if machine and (problems := prove(NotebookGrader(course, assignment, machine)).problems):
+            heading = tr("{name} was not released; any earlier release is as it was.", name=name)
+            raise CourseError("\n".join([heading, *problems]))
+        assignment = load_release(course, _put_in_force(course, actor, assignment, Flaws()))
+        files = student_files(course, assignment)
+        write_atomically(course.release_zip(name), pack({f"{name}/{file}": files[file] for file in sorted(files)}))
+        replace_folder(course.path("release", name), files)
+        with editing(course, actor) as edit:
+            edit.add(Note(because("handed-out"), assignment=name))
+            if due is not None:
+                move_deadline(edit, name, due)
+    return assignment
+
+
+def follow_source(course: Course, actor: str, name: str, machine: Machine) -> InForce:
+    """Makes a release of any change to the masters, checks, data, limits or kit, and hands nothing to students."""
+    with course.lock(f"release-{name}"):
+        current = release_in_force(course, name)
+        if current and not current.flaws and current.fingerprint == source_fingerprint(course, name):
+            return InForce(current, [])
+        try:
+            assignment = load_assignment(course, name)
+            _require_handed_out(course, assignment)
+            _protect_marks(course, assignment)
+        except CourseError as error:
+            if current is None:
+                raise
+            return InForce(current, [f"{error} {error.command_line_advice}".strip()])
+        flaws, problems = prove(NotebookGrader(course, assignment, machine))
+        if flaws and current and not current.flaws:
+            return InForce(current, problems)
+        return InForce(_put_in_force(course, actor, assignment, flaws), problems)
+
+
+def release_in_force(course: Course, name: str) -> Release | None:
+    """None unless its masters are stored."""
+    with transaction(course) as opened:
+        found = opened.record(name).terms.release
+    return found if is_stored(course, found) else None
+
+
+def require_release(course: Course, name: str, machine: Machine) -> Release:
+    """For the server, which makes one only for an assignment that nbgrader or format 1 released."""
+    return release_in_force(course, name) or follow_source(course, GRADER, name, machine).release
+
+
+def _put_in_force(course: Course, actor: str, assignment: Assignment, flaws: Flaws) -> Release:
+    name, cells = assignment.name, cells_of(assignment)
+    store_release(course, assignment)
+    with editing(course, actor) as edit:
+        old = (record := edit.open(name)).terms.release
+        if old is None or (old.fingerprint, old.flaws) != (assignment.fingerprint, flaws):
+            # Serving a course must not regrade it.
+            keeps = actor == GRADER and bool(old and old.fingerprint == INHERITED and are_same_cells(old.cells, cells))
+            number = assignment.notebooks[0].metadata.get("assignment_number", 0)
+            edit.add(Release(assignment.fingerprint, cells, kit_digest(), flaws, keeps, number, assignment=name))
+        register_cells(edit.connection, course.layout.course_id, assignment)
+        if not are_same_cells(edit.surveys[name].cells, cells):
+            for state in edit.surveys[name].states.values():
+                state.shown = REWRITE
+        in_force = record.terms.release
+    assert in_force is not None
+    return in_force
+
+
+def student_files(course: Course, assignment: Assignment) -> Files:
+    # The expected values of generated tests are already in the notebook; their template is the instructor's.
+    files = {name: content for name, content in assignment.support.items() if name != "autotests.yml"}
+    if assignment.answer_key:
+        kit = read_trusted_folder(course.path("source", assignment.name) / KIT_FOLDER, course.layout.ignore)
+        files |= {f"{KIT_FOLDER}/{name}": content for name, content in kit.items()}
+    for master in assignment.notebooks:
+        notebook = master.as_notebook([cell.released for cell in master.cells])
+        files[f"{master.name}.ipynb"] = json.dumps(notebook, indent=1, ensure_ascii=False).encode()
+    return files
+
+
+def _protect_marks(course: Course, assignment: Assignment) -> None:
+    kept = {(cell.place, cell.role) for cell in cells_of(assignment)}
+    attempts = (each for standing in roll(course, assignment.name).standings.values() for each in standing.attempts)
+    for cell, mark in ((line.cell, line.mark) for each in attempts for line in each.lines if line.mark):
+        if (cell.place, cell.role) not in kept and (mark.score is not None or mark.extra_credit or mark.comment):
+            gone = tr(
+                "{notebook}.ipynb no longer has the cell {id}, which has marks.", notebook=cell.notebook, id=cell.id
+            )
+            advice = tr("Put it back, or run `softmax-course release {name} --discard-marks`.", name=assignment.name)
+            raise CourseError(gone, advice)
+
+
+def _require_handed_out(course: Course, assignment: Assignment) -> None:
+    """A stray copy in `source/` would otherwise count as a notebook that nobody handed in."""
+    released = {path.stem for path in course.path("release", assignment.name).glob("*.ipynb")}
+    for notebook in (each for each in assignment.notebooks if released and each.name not in released):
+        path = course.path("source", assignment.name) / f"{notebook.name}.ipynb"
+        raise CourseError(tr("{path} was never released. Move it out of that folder, or release it too.", path=path))

@@ -1,0 +1,95 @@
+"""What staff decide about one assignment, or about one student's work on it."""
+
+from datetime import datetime
+
+from autograder.actions.collecting import reverse_match
+from autograder.actions.editing import editing
+from autograder.actions.viewing import started
+from autograder.course.errors import Conflict, CourseError
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.records import facts as f
+from autograder.records.ledger import find_fact
+from autograder.records.log import can_undo
+
+
+def parse_limit(text: str) -> int | None:
+    if (written := text.strip().lower()) in ("", "none"):
+        return None
+    if not (written.isdecimal() and len(written) <= 4 and int(written)):
+        raise CourseError(tr("The limit on attempts must be from 1 to 9999, or none."))
+    return int(written)
+
+
+def set_rules(course: Course, actor: str, name: str, **rules: bool | int | str | None) -> None:
+    """Changes only those that are named, so that two people's changes do not undo each other."""
+    if rules.get("counts", "best") not in ("best", "latest"):
+        raise CourseError(tr("The attempt that counts is the best or the latest."))
+    with editing(course, actor) as edit:
+        old = edit.open(name).terms.rules
+        for rule, value in rules.items():
+            if value != getattr(old, rule):
+                edit.add(f.Rule(rule, value, assignment=name))  # type: ignore[arg-type]
+
+
+def settle(
+    course: Course, actor: str, name: str, student: str, handed_in: datetime | None, seen: int | None = None
+) -> None:
+    """Accepts the score as it stands. Work flagged late with no time counts as on time, unless given a time."""
+    with editing(course, actor) as edit:
+        standing = edit.open(name, [student]).standing(student)
+        if seen not in (None, standing.history.version):
+            raise Conflict(tr("Something has changed since you loaded the page. Go back and load it again."))
+        if (scored := standing.scored) is None:
+            state = standing.reason or standing.status.label
+            raise CourseError(tr("{student} has no score to settle: {state}.", student=student, state=state))
+        facts: list[f.Fact] = []
+        dated = next((each for each in standing.doubtful if each.time is None), scored)
+        if handed_in and handed_in != dated.time:
+            same = (each.attempt for each in standing.attempts if each.attempt.content == dated.attempt.content)
+            facts.append(f.Timing(tuple(each.number for each in same), handed_in))
+        if doubtful := standing.doubtful + [scored] * (scored.flagged_late and not scored.is_settled):
+            facts.append(
+                f.Settlement({each.attempt.content: each.result.automatic for each in doubtful if each.result})
+            )
+        for _, line in standing.to_mark:  # an override that lapsed gives way to the automatic score
+            facts += [f.Mark(line.cell.place, line.work, line.cell.points)] * (line.automatic is not None)
+        for fact in facts:
+            edit.add(fact.about(name, student))
+
+
+def choose_attempt(course: Course, actor: str, name: str, student: str, number: int) -> None:
+    with editing(course, actor) as edit:
+        if edit.open(name, [student]).standing(student).attempt(number) is None:
+            raise CourseError(tr("{student} has no attempt {number}.", student=student, number=number))
+        edit.add(f.Choice(number).about(name, student))
+
+
+def excuse(course: Course, actor: str, name: str, student: str, is_excused: bool = True) -> None:
+    with editing(course, actor) as edit:
+        if edit.open(name, [student]).standing(student).history.is_excused != is_excused:
+            edit.add(f.Excuse(is_excused).about(name, student))
+
+
+def allow_attempt(course: Course, actor: str, name: str, student: str) -> None:
+    with editing(course, actor) as edit:
+        edit.add(f.ExtraAttempt().about(name, student))
+
+
+def undo(course: Course, actor: str, number: int) -> f.Fact:
+    """From now on the course is as if that had not happened. Both stay in the log."""
+    everything = started(course)
+    with editing(course, actor) as edit:
+        fact = find_fact(edit.connection, number)
+        if fact is None or not can_undo(fact):
+            raise CourseError(
+                tr("#{number} is not a ruling, an override or an attempt, so it cannot be undone.", number=number)
+            )
+        if number not in edit.transaction.record(fact.assignment).undone:
+            is_wide = isinstance(fact, f.Match) or not fact.assignment  # a match holds for the LMS account's later work
+            for name in {*everything, fact.assignment} - {f.WHOLE_COURSE} if is_wide else [fact.assignment]:
+                edit.open(name, [fact.student] if fact.student else None)
+            edit.add(f.Undo(number).about(fact.assignment, fact.student))
+            if isinstance(fact, f.Match):
+                reverse_match(edit, fact)
+    return fact

@@ -1,0 +1,50 @@
+"""What both faces show, beyond a `roll`."""
+
+from autograder.actions.editing import roll
+from autograder.assignments.compile import source_fingerprint
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.grading.report.summary import Summary, summarize
+from autograder.lms.collect import unmatched
+from autograder.records import nbgrader_tables as t
+from autograder.records.facts import INHERITED
+from autograder.records.ledger import read_details, tables
+from autograder.records.terms import Terms
+
+
+def started(course: Course) -> list[str]:
+    """The assignments that have been released, given a deadline or handed in."""
+    with tables(course) as connection:
+        listed = set(connection.scalars(t.assignment.select().with_only_columns(t.assignment.c.name)))
+    return sorted(listed | {name for name in course.assignments() if name not in listed and course.submitters(name)})
+
+
+def cautions(course: Course, terms: Terms, with_commands: bool = False) -> list[str]:
+    """What staff should know before they trust this assignment's grades."""
+    name, release, found = terms.assignment, terms.release, []
+    if release and release.flaws:
+        message = tr("{name} failed its proof, so work that its faulty tests affect needs attention.", name=name)
+        found.append((message, f"release {name}"))
+    if release and release.fingerprint != INHERITED and _was_edited(course, name, release.fingerprint):
+        message = tr("{name} has changed since its last release, which grades follow until a regrade.", name=name)
+        found.append((message, f"grade {name}"))
+    if count := len(unmatched.waiting(course, name)):
+        found.append((tr("{count} unmatched may belong to students shown as missing.", count=count), f"match {name}"))
+    return [text + tr(" See `softmax-course {command}`.", command=command) * with_commands for text, command in found]
+
+
+def _was_edited(course: Course, name: str, fingerprint: str) -> bool:
+    try:
+        return source_fingerprint(course, name) != fingerprint
+    except OSError:
+        return True
+
+
+def class_report(course: Course, assignment: str) -> Summary:
+    found = roll(course, assignment)
+    standings = list(found.standings.values())
+    with tables(course) as connection:
+        details = read_details(
+            connection, [each.scored.result for each in standings if each.scored and each.scored.result]
+        )
+    return summarize(found.terms, standings, details)

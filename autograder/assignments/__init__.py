@@ -1,0 +1,1 @@
+"""The masters in `source/`: made by `init`, compiled, and stored as releases."""

@@ -1,0 +1,53 @@
+"""Makes a new course folder from the masters."""
+
+import json
+from importlib import resources
+from pathlib import Path
+
+from tzlocal import get_localzone_name
+
+import solutions
+from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.course.moments import find_zone
+from autograder.course.nbgrader_config import CONFIG_NAME
+from autograder.course.settings import update_settings
+
+_CONFIG = """c = get_config()  # noqa: F821
+
+c.CourseDirectory.course_id = "softmax"
+"""
+
+
+def create_course(folder: Path, language: str, timezone: str | None, book_url: str | None) -> Course:
+    if _holds_a_course(folder):
+        raise CourseError(
+            tr("{folder} already holds a course, and nothing was changed. Name another folder.", folder=folder)
+        )
+    timezone = timezone or get_localzone_name() or "UTC"
+    find_zone(timezone)
+    book_url = (book_url or solutions.DEFAULT_BOOK_URL).strip().rstrip("/") + "/"
+    if not book_url.startswith(("http://", "https://", "file://")):
+        raise CourseError(
+            tr("--book-url must start with https:// or http://, and “{book_url}” does not.", book_url=book_url)
+        )
+    for name in solutions.assignments():
+        master = json.dumps(solutions.master(name, language, book_url), indent=1, ensure_ascii=False)
+        write_atomically(folder / "source" / name / f"{name}.ipynb", f"{master}\n".encode())
+        mistakes = resources.files(solutions) / "mistakes" / f"{name}.py"
+        if mistakes.is_file():
+            write_atomically(folder / "mistakes" / f"{name}.py", mistakes.read_bytes())
+    update_settings(folder, language=language, timezone=timezone, book_url=book_url)
+    write_atomically(folder / CONFIG_NAME, _CONFIG.encode())
+    if not (folder / ".gitignore").exists():
+        private = "submitted/ autograded/ feedback/ unmatched/ reports/ gradebook.db* .softmax-course/".split()  # noqa: SIM905
+        write_atomically(
+            folder / ".gitignore", "\n".join(["# Students' work and the course's secrets", *private, ""]).encode()
+        )
+    return Course(folder)
+
+
+def _holds_a_course(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (CONFIG_NAME, "source", "mistakes", "course.toml", "gradebook.db"))

@@ -1,0 +1,1 @@
+"""The `softmax-course` command. It reads arguments, calls an action and prints what came of it."""

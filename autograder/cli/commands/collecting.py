@@ -1,0 +1,81 @@
+"""`collect` and `match`."""
+
+from argparse import Namespace
+
+from autograder.actions import collecting
+from autograder.actions.editing import roll
+from autograder.actions.rulings import undo
+from autograder.cli.lines import labelled, next_step, show, tally
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.course.language import some, tr
+from autograder.lms.collect import unmatched
+from autograder.lms.collect.names import likely_owners
+from autograder.records.students import Roster, require_student
+
+
+def collect(course: Course, arguments: Namespace) -> None:
+    name = arguments.assignment
+    done = collecting.collect(course, arguments.actor, name, arguments.path, arguments.worksheet)
+    named, found = {"files": tr("files"), "exchange": tr("exchange")}, roll(course, name)
+    source = ", ".join(named.get(origin, origin) for origin in sorted(done.origins)) or "-"
+    counts = tr("Attempts: {new} new, {repeated} already here. Students: {students}. Source: {source}.")
+    show(counts.format(new=done.new, repeated=done.repeated, students=len(done.students), source=source))
+    show(labelled(name, tally(found.standings.values())), *done.notes)
+    if done.origins & {"blackboard", "brightspace"} or arguments.worksheet:
+        show(tr("The LMS's times were read in the course's zone, {zone}.", zone=course.settings.timezone))
+    if done.untimed and found.terms.due:
+        show(tr("Counted as on time, because the download gives no time: {count}.", count=done.untimed))
+    if "moodle" in done.origins and not arguments.worksheet:
+        show(tr("Moodle's times and identities are in its grading worksheet: add --worksheet FILE."))
+    _show_unmatched(course, name, done.held)
+    if not done.students:
+        raise CourseError(tr("Nothing was collected for any student."))
+    show(next_step(f"softmax-course grade {name}"))
+
+
+def match(course: Course, arguments: Namespace) -> None:
+    name, code = arguments.assignment, arguments.code
+    if arguments.undo:
+        rulings = Roster.of(course).matches.values()
+        numbers = {each.id for each in rulings if each.assignment == name and code in (each.code, each.shown)}
+        if len(numbers) != 1:
+            raise CourseError(
+                tr("No single match is “{code}”. `softmax-course log` shows each, for `undo`.", code=code)
+            )
+        undo(course, arguments.actor, numbers.pop())
+    elif code:
+        work = unmatched.find(course, name, code)
+        if arguments.ignore == bool(arguments.student):
+            raise CourseError(tr("Give either a student or --ignore."))
+        student = require_student(course, arguments.student) if arguments.student else None
+        collecting.match(course, arguments.actor, name, work, student.id if student else "")
+        done = tr("{shown} is now the work of {student}.") if student else tr("{shown} is set aside.")
+        show(done.format(shown=work.shown, student=student))
+        show(tr("To take that back: {command}", command=f"softmax-course match {name} {work.code} --undo"))
+        if student and work.label.time is None and work.label.late is None:
+            settle = f"softmax-course settle {name} {student.id} --handed-in"
+            show(
+                tr(
+                    "It has no time, and counts as on time. If it was late, grade it and run `{settle} TIME`.",
+                    settle=settle,
+                )
+            )
+    _show_unmatched(course, name, waiting := unmatched.waiting(course, name))
+    if not waiting:
+        show(tr("Nothing is unmatched. Next: {command}", command=f"softmax-course grade {name}"))
+
+
+def _show_unmatched(course: Course, name: str, held: list[unmatched.Work]) -> None:
+    if not held:
+        return
+    roster, place = Roster.of(course), unmatched.folder(course, name)
+    show(tr("{count} matched nobody on the roster, kept in {place}:", count=len(held), place=place))
+    for work in held:
+        likely = likely_owners(roster, f"{work.label.name} {work.shown}".strip())
+        names = some((roster.students[each] for each in likely), limit=3)
+        show(f"  {work.code}  {work.shown}" + (tr("  (perhaps {names})", names=names) if names else ""))
+    advice = tr(
+        "Settle each with `{command} CODE STUDENT` or `{command} CODE --ignore`, or fix the roster and collect again."
+    )
+    show(advice.format(command=f"softmax-course match {name}"))

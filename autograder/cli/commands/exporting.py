@@ -1,0 +1,61 @@
+"""`export` and `feedback`."""
+
+import codecs
+import re
+import sys
+from argparse import Namespace
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from autograder.actions import exporting
+from autograder.actions.feedback import rewrite_feedback
+from autograder.cli.lines import labelled, next_steps, show, tally, write_out
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.lms.export.plain import Shown
+
+
+def export(course: Course, arguments: Namespace) -> None:
+    kind, output, shown = _kind(arguments), arguments.output, Shown(arguments.partial, arguments.zero_missing)
+    names = [course.require_assignment(name) for name in arguments.assignments]
+    content, rolls, warnings, notes = exporting.export(course, kind, names, shown, arguments.template, arguments.column)
+    if kind == "feedback":
+        output = output or Path(f"{rolls[0].terms.assignment}-feedback.zip")
+    if kind == "csv":
+        content = content if output else content.removeprefix(codecs.BOM_UTF8)
+        has_fragile_ids = any(re.fullmatch(r"0\d+|\d{12,}", who) for each in rolls for who in each.students)
+        if has_fragile_ids or not (output or content.isascii()):
+            notes.append(tr("For Excel, use --output grades.xlsx: it keeps every id and name exactly."))
+    if output:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(content)
+    else:
+        write_out(content)
+    with redirect_stdout(sys.stdout if output else sys.stderr):
+        show(*(labelled(each.terms.assignment, tally(each.standings.values())) for each in rolls), *warnings, *notes)
+        for terms, _, standings in rolls:
+            if any(each.is_pending or each.needs_ruling for each in standings.values()):
+                show(*next_steps(terms.assignment, standings.values()))
+        show(*[tr("Wrote {output}.", output=output)] * bool(output))
+
+
+def _kind(arguments: Namespace) -> str:
+    output, template = arguments.output, arguments.template
+    is_workbook = output and output.suffix.lower() == ".xlsx"
+    if arguments.feedback:
+        return "feedback"
+    if arguments.format == "csv":
+        if template or arguments.column:
+            raise CourseError(tr("--template and --column need a --format."))
+        return "xlsx" if is_workbook else "csv"
+    if is_workbook:
+        raise CourseError(tr("An LMS imports CSV: end the name in .csv."))
+    if output and template and output.resolve() == template.resolve():
+        raise CourseError(tr("That would overwrite the template."))
+    return arguments.format
+
+
+def feedback(course: Course, arguments: Namespace) -> None:
+    count, place = rewrite_feedback(course, arguments.assignment), course.path("feedback", arguments.assignment, "*")
+    show(tr("Wrote feedback for {count} students in {place}", count=count, place=place))

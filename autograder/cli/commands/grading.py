@@ -1,0 +1,88 @@
+"""`release` and `grade`."""
+
+import gc
+import sys
+import time
+from argparse import Namespace
+from collections import defaultdict
+from contextlib import nullcontext, redirect_stdout
+
+from tqdm import tqdm
+
+from autograder.actions import releasing
+from autograder.actions.editing import Roll, roll
+from autograder.actions.grading import Grader
+from autograder.cli.lines import next_steps, show, tally
+from autograder.course.folder import Course
+from autograder.course.language import points, some, tr
+from autograder.course.moments import describe_moment, now, parse_moment
+from autograder.grading.cluster import cluster_runner
+from autograder.grading.evaluate import Evaluation
+from autograder.grading.notebook import Machine
+from autograder.sandbox.runner import run_job
+
+
+def release(course: Course, arguments: Namespace) -> None:
+    due = None if arguments.due is None else parse_moment(course, arguments.due)
+    machine = Machine(arguments.confined) if arguments.prove else None
+    for name in course.assignments() if arguments.all else [arguments.assignment]:
+        assignment = releasing.release(course, arguments.actor, name, machine, due, arguments.discard_marks)
+        if machine:
+            show(tr("{name}: the solutions score full marks, and a blank notebook 0.", name=name))
+        notebooks = ", ".join(f"{notebook.name}.ipynb" for notebook in assignment.notebooks)
+        show(tr("Released {notebooks}. Give students {path}", notebooks=notebooks, path=course.release_zip(name)))
+        if deadline := roll(course, name, []).terms.due:
+            past = tr(" That is in the past.") if deadline.late_by(now()) else ""
+            show(tr("Due {time}.", time=describe_moment(course, deadline.time)) + past)
+    step = tr(
+        "Next: `softmax-course collect {name} DOWNLOAD.zip`, or take work in a browser with `softmax-course serve`."
+    )
+    show(step.format(name=arguments.assignment or tr("ASSIGNMENT")))
+
+
+def grade(course: Course, arguments: Namespace) -> None:
+    gc.freeze()  # or each collection would walk through all of the libraries again
+    name, started = arguments.assignment, time.monotonic()
+    before = _automatic_scores(roll(course, name))
+    with (
+        cluster_runner(arguments.scheduler) if arguments.scheduler else nullcontext((run_job, None)) as (run, capacity)
+    ):
+        machine = Machine(arguments.confined, run)
+        in_force = releasing.follow_source(course, arguments.actor, name, machine)
+        with redirect_stdout(sys.stderr):
+            show(*in_force.warnings(course))
+        with tqdm(desc=name, unit="", disable=None, delay=0.5) as bar:
+
+            def show_progress(done: int, total: int) -> None:
+                bar.total = total
+                bar.update(done - bar.n)
+
+            grader = Grader(course, in_force.release, machine)
+            graded = grader.grade_class(arguments.jobs or capacity, arguments.force, show_progress)
+    _summarize(course, roll(course, name), graded, before, time.monotonic() - started)
+
+
+def _automatic_scores(found: Roll) -> dict[str, float]:
+    leaders = ((who, each.contenders[0].result) for who, each in found.standings.items() if each.contenders)
+    return {who: result.automatic for who, result in leaders if result and result.void != "unreadable"}
+
+
+def _summarize(course: Course, found: Roll, graded: list[Evaluation], before: dict[str, float], seconds: float) -> None:
+    name, standings = found.terms.assignment, found.standings.values()
+    if not any(each.attempts for each in standings):
+        show(tr("Nobody has handed in {name} yet. Next: `softmax-course collect {name} DOWNLOAD.zip`.", name=name))
+        return
+    done = tr("{name}: graded {count} in {seconds:.1f} s.") if graded else tr("{name}: nothing is new or changed.")
+    show(done.format(name=name, count=len(graded), seconds=seconds), tr("The class: ") + tally(standings))
+    flagged = (each for each in standings if each.needs_ruling or each.is_pending)
+    show(*(f"  {each.student}  {each.status.label}: {each.reason}" for each in flagged))
+    for folder in course.submitters(name, misnamed=True):
+        show(tr("  {folder}  not graded: the folder's name is not UTF-8. Rename it.", folder=folder))
+    if repaired := sorted({each.result.student for each in graded if any(part.repairs for part in each.detail)}):
+        show(tr("Repaired {count}; their feedback says how: {names}", count=len(repaired), names=some(repaired)))
+    moved, after = defaultdict(list), _automatic_scores(found)
+    for who in (who for who in before if before[who] != after.get(who)):
+        moved[f"{points(before[who])} → {points(after.get(who)) or '-'}"].append(who)
+    if moved:
+        show(tr("Automatic scores that changed:"), *(f"  {move}: {', '.join(whose)}" for move, whose in moved.items()))
+    show(tr("Feedback: {path}", path=course.path("feedback", name, "*")), *next_steps(name, standings))

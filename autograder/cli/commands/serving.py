@@ -1,0 +1,23 @@
+"""`serve`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.web import running
+
+_BUILT_BOOK = Path(__file__).parents[3] / "_build" / "html"
+
+
+def serve(course: Course, arguments: Namespace) -> None:
+    book = (arguments.book or _BUILT_BOOK).resolve()
+    is_built = (book / "index.html").is_file()
+    if arguments.book and not is_built:
+        message = tr("{book} is not a built site: it has no index.html. `make site` builds one in _build/html.")
+        raise CourseError(message.format(book=book))
+    if is_built and course.root.is_relative_to(book):
+        raise CourseError(tr("{book} holds the course folder, and serving it would publish the solutions.", book=book))
+    options = running.Options(*(getattr(arguments, name) for name in running.Options._fields))
+    running.serve(course, options._replace(book=book if is_built else None))

@@ -1,0 +1,79 @@
+"""How the commands put standings into words."""
+
+import sys
+from collections import Counter
+from collections.abc import Collection
+
+from autograder.course.folder import Course
+from autograder.course.language import points, tr
+from autograder.course.moments import describe_duration, describe_moment
+from autograder.records.standing import Standing, Status
+from autograder.records.weighing import Weighed
+
+
+def show(*lines: object) -> None:
+    """Students name their files, and a control character could redraw the instructor's terminal."""
+    for line in lines:
+        print("".join(each if each.isprintable() or each in "\n\u3000" else "?" for each in str(line)))
+
+
+def write_out(content: bytes) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
+
+
+def labelled(label: object, text: object) -> str:
+    return tr("{name}: {value}", name=label, value=text)
+
+
+def next_step(step: str) -> str:
+    return tr("Next: {step}", step=step)
+
+
+def state(standing: Standing) -> str:
+    return standing.reason if standing.is_waiting else standing.status.label
+
+
+def tally(standings: Collection[Standing]) -> str:
+    counts = Counter(map(state, sorted(standings, key=lambda each: list(Status).index(each.status))))
+    counts[tr("late")] = sum(each.is_late for each in standings)
+    parts = [tr("{count} {label}", count=count, label=label) for label, count in counts.items() if count]
+    return tr(", ").join(parts) or tr("no students")
+
+
+def describe_standing(course: Course, standing: Standing) -> str:
+    terms, deadline, parts = standing.history.terms, standing.history.deadline, [state(standing)]
+    if standing.reason and not standing.is_waiting:
+        parts[0] += tr(" ({reason})", reason=standing.reason)
+    if standing.score is not None and standing.status != Status.UNREADABLE:
+        score = f"{points(standing.score)}/{points(terms.max_score)}"
+        parts.append(score if standing.status == Status.GRADED else tr("{points} so far", points=score))
+    if standing.counting and standing.status != Status.EXCUSED:
+        parts += describe_lateness(standing.counting)
+    if deadline and deadline != terms.due:
+        parts.append(tr("extended to {until}", until=describe_moment(course, deadline.time)))
+    return tr("; ").join(parts + [standing.unmarked_notice] * bool(standing.passed_over))
+
+
+def describe_lateness(attempt: Weighed) -> list[str]:
+    parts = [tr("{length} late", length=describe_duration(attempt.late_by))] if attempt.late_by else []
+    parts += [tr("flagged late")] * attempt.flagged_late
+    return parts + [tr("penalty {points}", points=points(attempt.penalty))] * bool(
+        attempt.is_current and attempt.penalty
+    )
+
+
+def next_steps(name: str, standings: Collection[Standing]) -> list[str]:
+    statuses, steps = {each.status for each in standings}, []
+    if any(each.is_pending for each in standings):
+        steps.append(f"softmax-course grade {name}")
+    if any(each.needs_ruling or each.passed_over for each in standings):
+        step = tr(
+            "`softmax-course settle {name} STUDENT` accepts a score; `attempts {name} STUDENT` lists the attempts"
+        )
+        steps.append(step.format(name=name))
+    if Status.AWAITING_MARKS in statuses:
+        steps.append(tr("mark the written answers in `softmax-course serve`"))
+    last = "softmax-course export" if Status.GRADED in statuses else f"softmax-course collect {name}"
+    return [next_step(step) for step in steps or [last]]

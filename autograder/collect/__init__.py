@@ -1,1 +1,0 @@
-"""From an LMS download, a folder or the exchange to `submitted/`."""

@@ -1,1 +1,0 @@
-"""From the gradebook to standings, spreadsheets, LMS files and the class report."""

@@ -1,1 +1,0 @@
-"""nbgrader's database, and the few tables that we keep beside its own."""

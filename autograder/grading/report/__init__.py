@@ -1,0 +1,1 @@
+"""How a class did, for the next lecture."""

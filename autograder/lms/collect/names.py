@@ -1,0 +1,48 @@
+"""Finding students in a name that somebody typed, such as `hw1-20270001张三 (2).ipynb`."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from autograder.records.students import Roster
+
+_WORD = re.compile(r"[A-Za-z0-9]+|[^\W_A-Za-z0-9]+")
+_LONG_NUMBER = re.compile(r"\d{5,}")
+_MOST_WORDS = 8  # in one id, such as an email address
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    words = [word.span() for word in _WORD.finditer(text)]
+    for place, (start, _) in enumerate(words):
+        for _, end in words[place : place + _MOST_WORDS]:
+            # A short number further on is a copy's or a homework's, not a student's.
+            if start == 0 or end - start > 2 or not text[start:end].isdigit():
+                yield start, end
+    yield from (number.span() for number in _LONG_NUMBER.finditer(text))
+
+
+def _mentioned(text: str, look_up: Callable[[str], str | None]) -> set[str]:
+    text = re.sub(r"\.(ipynb|zip)$", "", text, flags=re.IGNORECASE)
+    hits = {span: student for span in _spans(text) if (student := look_up(text[slice(*span)]))}
+    return {
+        student
+        for span, student in hits.items()
+        if not any(other != span and other[0] <= span[0] and span[1] <= other[1] for other in hits)
+    }
+
+
+def ids_in(roster: Roster, text: str) -> set[str]:
+    return _mentioned(text, roster.by_handle)
+
+
+def owner_of(roster: Roster, text: str) -> str | None:
+    """The one student whose id this carries, unless it also carries another's name: that is a mistyped id."""
+    ids = ids_in(roster, text)
+    if len(ids) != 1:
+        return None
+    named = _mentioned(text, roster.by_name)
+    return None if named and not ids & named else next(iter(ids))
+
+
+def likely_owners(roster: Roster, text: str) -> list[str]:
+    """Only for suggesting to the instructor."""
+    return sorted(ids_in(roster, text) | _mentioned(text, roster.by_name) | _mentioned(text, roster.by_likeness))

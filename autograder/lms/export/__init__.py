@@ -1,0 +1,1 @@
+"""Standings as spreadsheets, and as files for an LMS."""

@@ -1,0 +1,1 @@
+"""Reads class lists, and finds which student each row is."""

@@ -1,0 +1,136 @@
+"""Records as facts what people, and nbgrader's own commands, have put in its tables and in `submitted/`."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from autograder.course.files import Files
+from autograder.course.language import as_text
+from autograder.mirror.survey import Survey
+from autograder.records import facts as f
+from autograder.records import nbgrader_tables as t
+from autograder.records.attempts import attempt_files, next_number, store_executed, store_files
+from autograder.records.entered import (
+    REWRITE,
+    Entered,
+    are_same_cells,
+    inherited_release,
+    marks_entered,
+    submission_rows,
+)
+from autograder.records.results import CellResult, Detail, NotebookResult, scores_of
+from autograder.records.submitted import ORIGIN, as_submitted, read_autograded, read_submitted
+
+
+def read_back(survey: Survey) -> None:
+    transaction, name, students = survey.transaction, survey.assignment, survey.touched()
+    if survey.listed and survey.has_other_deadline:
+        zone = transaction.course.settings.timezone
+        transaction.append(f.Deadline(survey.listed.duedate, zone, assignment=name), f.NBGRADER)
+    if survey.has_other_cells:
+        transaction.append(inherited_release(transaction.course, name, survey.cells), f.NBGRADER)
+    automatic: defaultdict[str, dict[str, float | None]] = defaultdict(dict)
+    query = submission_rows(name, students, t.grade.c.auto_score, cells=t.grade)
+    for who, notebook, cell, score in transaction.connection.execute(query) if students else ():
+        automatic[who][f"{notebook}/{cell}"] = score
+    for who in students:
+        state, stamp, entered = survey.states[who], survey.stamps.get(who, ""), survey.entered.get(who)
+        if stamp != state.stamp:
+            state.placed, state.stamp, state.is_laid_out = _read_folder(survey, who) if stamp else 0, stamp, False
+        if entered and entered != state.entered:
+            _read_rows(survey, who, entered, automatic[who])
+        if entered != state.entered:
+            state.entered, state.shown = entered, REWRITE
+
+
+def _read_folder(survey: Survey, student: str) -> int:
+    """Returns the number of the attempt that lies there."""
+    transaction, name, history = survey.transaction, survey.assignment, survey.record.standing(student).history
+    course, found = transaction.course, read_submitted(transaction.course, name, student)
+    if history.attempts and not (found.files or found.left_out):
+        return 0
+    details = {"left_out": tuple(found.left_out), "has_bad_timestamp": found.has_bad_timestamp, "secret": found.secret}
+    new = store_files(course, name, student, found.files, origin=ORIGIN, time=found.time, **details)
+    placed = next((each for each in history.attempts if each.number == survey.states[student].placed), None)
+    with suppress(FileNotFoundError):
+        if placed and as_submitted(course, attempt_files(course, placed)).files == found.files:
+            new = replace(new, files=placed.files)  # it holds some files that are never read from there
+    mended = {each.replaces for each in history.attempts}
+    for known in reversed(history.attempts):
+        if known.files == new.files and known.number not in mended and found.time in (history.time_of(known), None):
+            return known.number
+    if placed and (placed.secret == new.secret or not placed.secret and placed.files == new.files):  # no new hand-in
+        if found.time and placed.files == new.files:
+            transaction.append(f.Timing((placed.number,), found.time).about(name, student), f.NBGRADER)
+            return placed.number
+        if found.time == history.time_of(placed):
+            new = replace(new, replaces=placed.number, late=placed.late, prefix=placed.prefix, match=placed.match)
+    transaction.append(new := replace(new, number=next_number(survey.record, student)), f.NBGRADER)
+    return new.number
+
+
+def _read_rows(survey: Survey, student: str, entered: Entered, automatic: dict[str, float | None]) -> None:
+    state, terms, append = survey.states[student], survey.record.terms, survey.transaction.append
+    before, name = state.entered or Entered(), survey.assignment
+    was_autograded = (entered.timestamp, entered.automatic) != (before.timestamp, before.automatic)
+    if was_autograded and are_same_cells(survey.cells, terms.cells):  # other tests than the release's give no result
+        _read_result(survey, student, entered, automatic)
+    if entered.extension != before.extension:
+        length = entered.extension and max(entered.extension, timedelta(0))
+        append(f.Extension(length=length).about(name, student), f.NBGRADER)
+    if not (was_autograded and (terms.plugin or terms.policy)):  # or nbgrader worked them out, and nobody entered them
+        for notebook in terms.maxima:
+            if (points := entered.penalties.get(notebook)) != before.penalties.get(notebook):
+                append(f.Penalty(state.marked, notebook, points).about(name, student), f.NBGRADER)
+    for result in [each for each in survey.record.facts.get(student, ()) if each.id == state.result]:
+        assert isinstance(result, f.Result)
+        for mark in marks_entered(before, entered, result, terms.cells):
+            append(replace(mark, files=result.files if result.actor == f.NBGRADER else ""), f.NBGRADER)
+
+
+def _read_result(survey: Survey, student: str, entered: Entered, automatic: dict[str, float | None]) -> None:
+    """What `nbgrader autograde` found."""
+    transaction, name, state = survey.transaction, survey.assignment, survey.states[student]
+    course, terms = transaction.course, survey.record.terms
+    if not survey.record.standing(student).attempts:
+        number = next_number(survey.record, student)
+        lost = f.Attempt(number, "", "", f.NBGRADER, entered.timestamp, assignment=name, student=student)
+        transaction.append(lost, f.NBGRADER)
+    history = survey.record.standing(student).history
+    of_that_time = [each for each in reversed(history.attempts) if history.time_of(each) == entered.timestamp]
+    attempt = max(of_that_time, key=lambda each: each.number == state.placed, default=None)
+    executed = read_autograded(course, name, student)
+    detail = _detail(terms.cells, attempt_files(course, attempt) if attempt and attempt.files else executed, automatic)
+    files, known = attempt.files if attempt else "replaced", attempt and history.results.get(attempt.files)
+    scores, version = scores_of(detail, attempt.content if attempt else ""), terms.release and terms.release.version
+    result = f.Result(files, version or f.INHERITED, scores, assignment=name, student=student)
+    store_executed(course, result, executed)
+    state.result = transaction.append(result.following(known or None), f.NBGRADER, detail)
+    state.executed, state.marked = state.result, attempt.number if attempt else 0
+
+
+def _detail(cells: tuple[f.Cell, ...], files: Files, automatic: dict[str, float | None]) -> Detail:
+    notebooks = {cell.notebook: NotebookResult(cell.notebook, []) for cell in cells}
+    written = {name: _by_grade_id(files.get(f"{name}.ipynb", b"")) for name in notebooks}
+    exercise = ""
+    for cell in cells:
+        score, (source, is_code) = automatic.get(cell.place), written[cell.notebook].get(cell.id, ("", False))
+        answer = source if cell.role in ("answer", "question") and score is None else ""
+        exercise = cell.id if cell.role == "answer" else exercise
+        tested = exercise if cell.role == "test" else ""
+        notebooks[cell.notebook].cells.append(
+            CellResult(cell.id, cell.role, cell.points, score, tested, answer, is_code)
+        )
+    return list(notebooks.values())
+
+
+def _by_grade_id(notebook: bytes) -> dict[str, tuple[str, bool]]:
+    with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        labelled = [
+            (cell["metadata"].get("nbgrader", {}).get("grade_id"), cell) for cell in json.loads(notebook)["cells"]
+        ]
+        return {name: (as_text("".join(cell["source"])), cell["cell_type"] == "code") for name, cell in labelled}
+    return {}

@@ -1,0 +1,218 @@
+"""Everything that can happen in a course. A fact is never changed or removed, so the facts are also the log.
+
+Times are naive UTC, as nbgrader stores them. Each is stored with its class's name, so a new name takes a migration.
+"""
+
+from datetime import datetime, timedelta
+from typing import Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autograder.records.reasons import Reason
+
+# Other actors are "command:LOGIN", "staff:NAME" and "student:ID".
+GRADER, NBGRADER, UPGRADE = "grader", "nbgrader", "upgrade"
+WHOLE_COURSE = ""
+INHERITED = "inherited"  # the fingerprint of a release that is known only from nbgrader's tables
+# An `answer` is scored by the tests after it; a `question` or a `task` by a person.
+Role = Literal["answer", "test", "question", "task"]
+Void = Literal["", "blank", "unreadable"]
+RuleName = Literal["closed", "max_attempts", "hold_results", "published", "counts"]
+
+
+class Fact(Struct, tag=True, frozen=True, kw_only=True, omit_defaults=True):
+    assignment: str = WHOLE_COURSE
+    student: str = ""  # empty for the whole class
+    actor: str = ""  # these three are filled in as it is recorded
+    at: datetime = datetime.min
+    id: int = 0
+
+    def about(self, assignment: str, student: str = "") -> Self:
+        return replace(self, assignment=assignment, student=student)
+
+
+class Cell(Struct, frozen=True, omit_defaults=True):
+    place: str  # notebook/id
+    role: Role
+    points: float
+    checksum: str  # nbgrader's, which covers hidden tests
+    prompt: str = ""
+
+    @property
+    def notebook(self) -> str:
+        return self.place.partition("/")[0]
+
+    @property
+    def id(self) -> str:
+        return self.place.partition("/")[2]
+
+
+class Flaws(Struct, frozen=True, omit_defaults=True):
+    """The tests that a proof found wanting."""
+
+    unpassable: tuple[str, ...] = ()  # the solution fails them
+    free: tuple[str, ...] = ()  # an untouched notebook passes them
+
+    def __bool__(self) -> bool:
+        return bool(self.unpassable or self.free)
+
+
+class Release(Fact, frozen=True):
+    """The tests in force from now on. Its masters, answer key and limits are stored under its fingerprint."""
+
+    fingerprint: str
+    cells: tuple[Cell, ...]
+    kit: str = ""  # a digest of the kit that it was proved with
+    flaws: Flaws = Flaws()
+    keeps_inherited: bool = False  # its cells are those of the inherited release, whose results still hold
+    number: int = 0  # its place in the course
+
+    @property
+    def version(self) -> str:
+        return self.fingerprint + "?" * bool(self.flaws)
+
+
+class Attempt(Fact, frozen=True):
+    number: int
+    files: str  # a digest of its bytes, which names its zip; empty if only nbgrader's scores are left of it
+    content: str  # the same for notebooks that differ only in outputs and in how they were saved
+    origin: str  # "web", "canvas", "exchange"...
+    time: datetime | None = None  # when it was handed in, if the source says
+    late: bool | None = None  # the LMS's own verdict, if it gives one
+    serial: int = 0  # the LMS's own count, which orders attempts that have no time
+    prefix: str = ""  # how a feedback file's name must start for the LMS to take it back
+    secret: str = ""  # nbgrader's, by which its exchange returns feedback
+    account: str = ""  # what the source calls the student,
+    shown: str = ""  # and the file
+    match: int = 0  # the ruling that made it this student's
+    replaces: int = 0  # the attempt that staff mended in `submitted/`
+    left_out: tuple[str, ...] = ()  # links and oversized files
+    has_bad_timestamp: bool = False
+
+
+class Score(Struct, frozen=True, array_like=True):
+    automatic: float | None  # None if a person must mark it, or it carries no points
+    work: str  # a digest of what a mark on this cell judges
+
+
+class Result(Fact, frozen=True):
+    """Of one set of files under one release. Answers, messages and hints are stored beside it, as its detail."""
+
+    files: str
+    release: str
+    scores: dict[str, Score]  # by place
+    doubts: tuple[Reason, ...] = ()
+    void: Void = ""
+    before: float | None = None  # the automatic score that these files had until now, if it was another
+
+    @property
+    def automatic(self) -> float:
+        return round(sum(score.automatic or 0.0 for score in self.scores.values()), 6)
+
+    def following(self, earlier: "Result | None") -> "Result":
+        return replace(self, before=earlier.automatic) if earlier and earlier.automatic != self.automatic else self
+
+
+class Failure(Fact, frozen=True):
+    """The grader could not give a result, through no fault of the work."""
+
+    files: str
+    cause: str
+
+
+class Mark(Fact, frozen=True):
+    """It holds wherever this student's cell has the work and the maximum that were judged."""
+
+    place: str
+    work: str  # empty if format 1 had found that the work changed
+    maximum: float
+    score: float | None = None
+    extra_credit: float | None = None
+    comment: str = ""
+    automatic: float | None = None  # the score that it overrode
+    reason: str = ""
+    files: str = ""  # if nbgrader read the work, whose reading may differ from ours: it also holds for these files
+
+
+class Deadline(Fact, frozen=True):
+    due: datetime | None
+    zone: str | None  # whose clock ends a day; None keeps format 1's count, to the second and in days of 24 hours
+
+
+class Policy(Struct, frozen=True):
+    grace: timedelta = timedelta(0)
+    percent_per_day: float = 0.0
+    cutoff: timedelta | None = None
+
+
+class LatePolicy(Fact, frozen=True):
+    policy: Policy | None
+
+
+class Rule(Fact, frozen=True):
+    name: RuleName
+    value: bool | int | str | None
+
+
+class Extension(Fact, frozen=True):
+    until: datetime | None = None
+    length: timedelta | None = None  # it moves with the class's deadline
+
+
+class Timing(Fact, frozen=True):
+    """When these attempts were handed in, by the word of staff or of a later download."""
+
+    attempts: tuple[int, ...]
+    time: datetime
+
+
+class Penalty(Fact, frozen=True):
+    """Entered in nbgrader, in place of what the late rules give."""
+
+    attempt: int
+    notebook: str
+    points: float | None
+
+
+class Choice(Fact, frozen=True):
+    """This attempt counts in place of all others so far."""
+
+    attempt: int
+
+
+class Settlement(Fact, frozen=True):
+    accepted: dict[str, float]  # each doubtful content's automatic score; the doubt returns if that falls
+
+
+class Excuse(Fact, frozen=True):
+    is_excused: bool
+
+
+class ExtraAttempt(Fact, frozen=True):
+    count: int = 1
+
+
+class Match(Fact, frozen=True):
+    """Work that matched nobody is this student's, as is all from its LMS account. With no student, it is nobody's."""
+
+    code: str
+    shown: str
+    origin: str
+    account: str
+
+
+class Undo(Fact, frozen=True):
+    target: int
+
+
+class Note(Fact, frozen=True):
+    """A change that moves no grade, such as a new link."""
+
+    what: Reason
+
+
+Ruling = (
+    Deadline | LatePolicy | Rule | Extension | Timing | Penalty | Choice | Settlement | Excuse | ExtraAttempt | Match
+)
+AnyFact = Release | Attempt | Result | Failure | Mark | Ruling | Undo | Note

@@ -1,0 +1,81 @@
+"""One student's facts on one assignment, sorted by what they are about."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from autograder.records import facts as f
+from autograder.records.lateness import Due
+from autograder.records.terms import Terms
+
+
+class History:
+    def __init__(self, terms: Terms, student: str, facts: Iterable[f.Fact]) -> None:
+        self.terms, self.student, self.facts = terms, student, list(facts)
+        self.attempts: list[f.Attempt] = []  # the latest last
+        self.results: dict[str, f.Result] = {}  # by files
+        self.failures: dict[str, f.Failure] = {}
+        self.marks: dict[str, list[f.Mark]] = {}  # by place
+        self.times: dict[int, datetime] = {}  # by attempt, in place of its own
+        self.penalties: dict[tuple[int, str], float | None] = {}  # by attempt and notebook
+        self.choices: list[f.Choice] = []
+        self.accepted: dict[str, float] = {}
+        self.deadline: Due | None = terms.due
+        self.is_excused, self.extra_attempts = False, 0
+        for fact in self.facts:
+            self._take(fact)
+        self.attempts = sorted(self.attempts, key=self._rank)
+
+    def _take(self, fact: f.Fact) -> None:
+        match fact:
+            case f.Attempt():
+                self.attempts.append(fact)
+            case f.Result():
+                known = self.results.get(fact.files)
+                if known is None or self.terms.is_current(fact) or not self.terms.is_current(known):
+                    self.results[fact.files] = fact
+                self.failures.pop(fact.files, None)
+            case f.Failure():
+                self.failures[fact.files] = fact
+            case f.Mark():
+                self.marks.setdefault(fact.place, []).append(fact)
+            case f.Timing():
+                self.times |= dict.fromkeys(fact.attempts, fact.time)
+            case f.Penalty():
+                self.penalties[fact.attempt, fact.notebook] = fact.points
+            case f.Choice() if fact.actor != f.UPGRADE or self.terms.rules.counts == "latest":  # format 1's rule chose
+                self.choices.append(fact)
+            case f.Settlement():
+                self.accepted |= fact.accepted
+            case f.Excuse():
+                self.is_excused = fact.is_excused
+            case f.ExtraAttempt():
+                self.extra_attempts += fact.count
+            case f.Extension() if due := self.terms.due:
+                self.deadline = due.plus(fact.length) if fact.length else due
+                self.deadline = Due(max(due.time, fact.until), due.zone) if fact.until else self.deadline
+                self.penalties.clear()  # they were for lateness against the old deadline
+
+    @property
+    def version(self) -> int:
+        return self.facts[-1].id if self.facts else 0
+
+    def time_of(self, attempt: f.Attempt) -> datetime | None:
+        return self.times.get(attempt.number, attempt.time)
+
+    def share_lost(self, time: datetime) -> float:
+        """What full marks would lose if they were handed in at that time."""
+        lost = (self.terms.penalty(self.student, most, self.deadline, time) for most in self.terms.maxima.values())
+        return sum(filter(None, lost)) / (self.terms.max_score or 1.0)
+
+    def _rank(self, attempt: f.Attempt) -> tuple[datetime, int, int]:
+        """With no time, an attempt dates from when we got it, or got one that its LMS counts after it."""
+        later = (each for each in self.attempts if each.origin == attempt.origin and each.serial > attempt.serial > 0)
+        time = attempt.time or self.times.get(attempt.number) or min([attempt.at, *(each.at for each in later)])
+        return time, attempt.serial, attempt.number
+
+    def open_to(self, choices: list[f.Choice]) -> set[int]:
+        """The attempts that the last of these choices leaves in the running: its own, and those that came after it."""
+        numbers = {each.number for each in self.attempts}
+        for choice in [each for each in choices if each.attempt in numbers][-1:]:
+            return {choice.attempt, *(each.number for each in self.attempts if each.id > choice.id)}
+        return numbers

@@ -1,0 +1,128 @@
+"""Stores facts and reads them back. None ever changes, so a process keeps those it has read and fetches the new."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from weakref import WeakKeyDictionary
+
+import msgspec
+from sqlalchemy import Connection, bindparam, func, select
+
+from autograder.course.folder import Course
+from autograder.course.moments import now
+from autograder.course.nbgrader_config import LatePlugin
+from autograder.records import schema
+from autograder.records.database import Gradebook
+from autograder.records.facts import WHOLE_COURSE, AnyFact, Fact, Result, Undo
+from autograder.records.history import History
+from autograder.records.results import Detail
+from autograder.records.standing import Standing, standing_of
+from autograder.records.terms import Terms
+
+decode_fact = msgspec.json.Decoder(AnyFact).decode
+_rows = schema.fact.c
+_SINCE = select(_rows.body).where(_rows.assignment.in_([bindparam("name"), WHOLE_COURSE]))
+_SINCE = _SINCE.where(_rows.id >= bindparam("id")).order_by(_rows.id)
+_LAST = select(func.coalesce(func.max(_rows.id), 0))
+_ledgers: WeakKeyDictionary[Course, "Ledger"] = WeakKeyDictionary()
+
+
+class Record:
+    """The facts of one assignment. Use it only inside the transaction that gave it."""
+
+    def __init__(self, assignment: str, plugin: LatePlugin | None) -> None:
+        self.terms, self.last_id, self.last_body = Terms(assignment, plugin), 0, ""
+        self.facts: dict[str, list[Fact]] = {}  # by student, with the class's under ""; undone ones too
+        self.undone: set[int] = set()
+        self._standings: dict[str, Standing] = {}
+
+    def take(self, body: str) -> None:
+        fact = decode_fact(body)
+        self.last_id, self.last_body = fact.id, body
+        self.facts.setdefault(fact.student, []).append(fact)
+        if isinstance(fact, Undo):
+            self.undone.add(fact.target)
+        self._standings.pop(fact.student, None)
+        if not fact.student:
+            terms = Terms.of(self.terms.assignment, self.in_force(""), self.terms.plugin)
+            if terms != self.terms:
+                self.terms, self._standings = terms, {}
+
+    def in_force(self, student: str) -> Iterator[Fact]:
+        return (fact for fact in self.facts.get(student, ()) if fact.id not in self.undone)
+
+    def standing(self, student: str) -> Standing:
+        if student not in self._standings:
+            self._standings[student] = standing_of(History(self.terms, student, self.in_force(student)))
+        return self._standings[student]
+
+
+class Transaction:
+    def __init__(self, course: Course, connection: Connection, records: dict[str, Record]) -> None:
+        self.course, self.connection = course, connection
+        self._known, self._opened, self._last_id = records, dict[str, Record](), 0
+
+    def record(self, assignment: str) -> Record:
+        if assignment in self._opened:
+            return self._opened[assignment]
+        record, plugin = self._known.get(assignment), self.course.late_plugin
+        bodies = self._since(assignment, record.last_id if record else 0)
+        # The last fact that we know is gone if its transaction failed, or a backup was restored.
+        if record is None or record.terms.plugin != plugin or (record.last_id and bodies[:1] != [record.last_body]):
+            bodies = self._since(assignment, 0) if record else bodies
+            record = self._known[assignment] = Record(assignment, plugin)
+        for body in bodies[bool(record.last_id) :]:
+            record.take(body)
+        return self._opened.setdefault(assignment, record)
+
+    def _since(self, assignment: str, first: int) -> Sequence[str]:
+        return self.connection.scalars(_SINCE, {"name": assignment, "id": first}).all()
+
+    def last_id(self) -> int:
+        return self._last_id or self.connection.scalars(_LAST).one()
+
+    def append(self, fact: Fact, actor: str, detail: Detail | None = None) -> int:
+        self._last_id = self.last_id() + 1
+        at = now() if fact.at.year == 1 else fact.at
+        body = msgspec.json.encode(msgspec.structs.replace(fact, id=self._last_id, actor=actor, at=at)).decode()
+        row = {"assignment": fact.assignment, "student": fact.student, "kind": type(fact).__name__, "body": body}
+        self.connection.execute(schema.fact.insert(), row | {"id": self._last_id})
+        if detail is not None:
+            row = {"body": msgspec.json.encode(detail).decode()}
+            self.connection.execute(schema.detail.insert(), row | {"result": self._last_id})
+        for assignment, record in self._opened.items():
+            if fact.assignment in (assignment, WHOLE_COURSE):
+                record.take(body)
+        return self._last_id
+
+
+class Ledger:
+    def __init__(self, course: Course) -> None:
+        self.gradebook, self.lock, self.records = Gradebook(course), threading.RLock(), dict[str, Record]()
+
+
+def _ledger(course: Course) -> Ledger:
+    return _ledgers.get(course) or _ledgers.setdefault(course, Ledger(course))
+
+
+def tables(course: Course) -> AbstractContextManager[Connection]:
+    """For reading what is not a fact, such as the roster."""
+    return _ledger(course).gradebook.read()
+
+
+@contextmanager
+def transaction(course: Course, writes: bool = False) -> Iterator[Transaction]:
+    """One thread at a time, so that none sees a fact before it is committed."""
+    ledger = _ledger(course)
+    with ledger.lock, ledger.gradebook.write() if writes else ledger.gradebook.read() as connection:
+        yield Transaction(course, connection, ledger.records)
+
+
+def find_fact(connection: Connection, number: int) -> Fact | None:
+    body = connection.scalar(select(_rows.body).filter_by(id=number)) if 0 < number < 2**31 else None
+    return decode_fact(body) if body else None
+
+
+def read_details(connection: Connection, results: Sequence[Result]) -> dict[int, Detail]:
+    query = schema.detail.select().where(schema.detail.c.result.in_({result.id for result in results}))
+    return {row.result: msgspec.json.decode(row.body, type=Detail) for row in connection.execute(query)}

@@ -1,0 +1,119 @@
+"""The facts, read as a log of who did what."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from autograder.course.folder import Course
+from autograder.course.language import N_, points, some, tr
+from autograder.course.moments import describe_duration, describe_moment
+from autograder.records import facts as f
+from autograder.records.lateness import describe_policy
+from autograder.records.ledger import decode_fact, transaction
+from autograder.records.schema import fact as table
+
+_ONE_SITTING = timedelta(minutes=2)
+_ACTORS = {"command": N_("{name} (command line)"), "staff": "{name}", "student": N_("student {name}")}
+_ACTORS |= {f.GRADER: N_("the grader"), f.NBGRADER: N_("nbgrader or its folders"), f.UPGRADE: N_("the upgrade")}
+_RULES = {"closed": N_("closed"), "max_attempts": N_("attempts each"), "hold_results": N_("results held")}
+_RULES |= {"published": N_("published"), "counts": N_("attempt that counts")}
+_VALUES = {"True": N_("yes"), "False": N_("no"), "None": N_("no limit"), "best": N_("best"), "latest": N_("latest")}
+
+
+class Entry(NamedTuple):
+    fact: f.Fact
+    actor: str
+    text: str
+    is_undone: bool
+
+
+def can_undo(fact: f.Fact) -> bool:
+    return isinstance(fact, f.Ruling | f.Attempt) or (isinstance(fact, f.Mark) and bool(fact.reason))
+
+
+def read_log(course: Course, limit: int, older_than: int | None = None, **only: str) -> list[Entry]:
+    """Newest first. Of results, only those that moved a score; of a comment saved as it was typed, only the last."""
+    query = select(table.c.body).filter_by(**only).order_by(table.c.id.desc())
+    query = query.where((table.c.kind != "Result") | table.c.body.contains('"before":'))
+    query = query.where(table.c.id < min(max(older_than, 0), 2**31 - 1)) if older_than else query
+    entries, later = list[Entry](), dict[tuple[str, str, str], f.Mark]()
+    with transaction(course) as opened, opened.connection.scalars(query) as bodies:
+        for fact in map(decode_fact, bodies):
+            if isinstance(fact, f.Mark):
+                following = later.get(key := (fact.assignment, fact.student, fact.place))
+                later[key] = fact
+                if following and _continues(fact, following):
+                    continue
+            is_undone = fact.id in opened.record(fact.assignment).undone
+            entries.append(Entry(fact, describe_actor(fact.actor), describe(course, fact), is_undone))
+            if len(entries) == limit:
+                break
+    return entries
+
+
+def _continues(first: f.Mark, second: f.Mark) -> bool:
+    is_same = (first.actor, first.work, first.score, "") == (second.actor, second.work, second.score, second.reason)
+    return (
+        is_same
+        and not first.reason
+        and second.comment.startswith(first.comment)
+        and second.at - first.at < _ONE_SITTING
+    )
+
+
+def describe_actor(actor: str) -> str:
+    kind, _, name = actor.partition(":")
+    return tr(_ACTORS[kind], name=name)
+
+
+def describe_rule(name: str, value: object) -> str:
+    return tr("{name}: {value}", name=tr(_RULES[name]), value=tr(_VALUES.get(str(value), str(value))))
+
+
+def describe(course: Course, fact: f.Fact) -> str:
+    match fact:
+        case f.Release():
+            name = "nbgrader" if fact.fingerprint == f.INHERITED else fact.fingerprint[:8]
+            return tr("release {name}, not proved", name=name) if fact.flaws else tr("release {name}", name=name)
+        case f.Attempt():
+            return tr("attempt {number} ({origin})", number=fact.number, origin=fact.origin)
+        case f.Result():
+            return tr("automatic score {before} → {after}", before=points(fact.before), after=points(fact.automatic))
+        case f.Failure():
+            return tr("grading failed: {cause}", cause=fact.cause)
+        case f.Mark():
+            given = f"{points(fact.automatic) or '–'} → {points(fact.score) or '–'}"
+            extra = f"{fact.extra_credit:+g}" if fact.extra_credit else ""
+            return " ".join(filter(None, [fact.place, given, extra, fact.comment, fact.reason and f"“{fact.reason}”"]))
+        case f.Deadline():
+            return tr("deadline: {time}", time=describe_moment(course, fact.due) if fact.due else "–")
+        case f.LatePolicy():
+            return tr("late policy: {policy}", policy=describe_policy(fact.policy))
+        case f.Rule():
+            return describe_rule(fact.name, fact.value)
+        case f.Extension():
+            given = (
+                describe_moment(course, fact.until) if fact.until else describe_duration(fact.length or timedelta(0))
+            )
+            return tr("extension: {given}", given=given)
+        case f.Timing():
+            return tr(
+                "attempt {number} dated {time}", number=some(fact.attempts), time=describe_moment(course, fact.time)
+            )
+        case f.Penalty():
+            return tr("penalty on {notebook}: {points}", notebook=fact.notebook, points=points(fact.points) or "–")
+        case f.Choice():
+            return tr("attempt {number} counts", number=fact.attempt)
+        case f.Settlement():
+            return tr("settled")
+        case f.Excuse():
+            return tr("excused") if fact.is_excused else tr("no longer excused")
+        case f.ExtraAttempt():
+            return tr("extra attempts: +{count}", count=fact.count)
+        case f.Match():
+            return tr("matched {shown}", shown=fact.shown) if fact.student else tr("ignored {shown}", shown=fact.shown)
+        case f.Undo():
+            return tr("undid #{number}", number=fact.target)
+    assert isinstance(fact, f.Note)
+    return str(fact.what)

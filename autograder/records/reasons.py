@@ -1,0 +1,86 @@
+"""Reasons are stored as codes, and put into words for each reader. A code that was ever stored must stay."""
+
+from msgspec import Struct
+
+from autograder.course.language import N_, as_text, tr
+
+_WORDS = {
+    "text": "{text}",  # Python's own words, or format 1's
+    # A standing
+    "ungraded": N_("not graded yet"),
+    "stale": N_("to be regraded"),
+    "failure": N_("The grader failed, through no fault of this work, and will try again on its next run ({error})."),
+    "unmarked": N_("{count} to mark"),
+    "lapsed": N_("an answer changed after it was marked"),
+    "lapsed-maximum": N_("a question's points changed after it was marked"),
+    "untimed": N_("the LMS calls it late but gives no time"),
+    "cut-off": N_("handed in after the cut-off, though attempt {number} came before it"),
+    "rival": N_("Attempt {number} may be worth more: {cause}"),
+    # A file
+    "in-file": N_("{file}: {cause}."),
+    "empty": N_("the file is empty"),
+    "too-large": N_("it is over {megabytes} MB; clear its outputs and save it"),
+    "not-text": N_("it is not UTF-8 text, as a notebook saved by Jupyter is"),
+    "not-json": N_("it is cut short, damaged, or not a notebook (its JSON breaks at line {line})"),
+    "no-cells": N_("it holds no notebook cells"),
+    "many-cells": N_("it has more than {count} cells"),
+    "much-code": N_("its code is over {count} characters"),
+    "other-notebook": N_("it is not {name}.ipynb: none of its exercises is there"),
+    "no-notebook": N_("No notebook of this assignment was handed in. Files: {names}."),
+    "left-out": N_("Links and oversized files were not read: {names}."),
+    "bad-timestamp": N_("timestamp.txt holds no date, so lateness is unknown."),
+    "other-copies": N_("{file} was graded and lost points, but {names} may hold other answers."),
+    # A repair
+    "renamed": N_("{file} was graded as {name}."),
+    "absent": N_("{name}.ipynb was not handed in."),
+    "restored": N_("Missing cells were put back: {names}."),
+    "overwritten": N_("Read-only cells differed from the course's, which were used: {names}."),
+    "recognised": N_("Answers had lost their labels, and were recognised by content or position: {names}."),
+    "copied": N_("Cells appeared more than once, and were sorted out: {names}."),
+    "joined": N_("Split cells were joined: {names}."),
+    "retyped": N_("Cells had the wrong type, which was put right: {names}."),
+    "moved": N_("Answers were found in other cells: {names}."),
+    "hoisted": N_("Names that answers need were defined later or in read-only cells, and were moved up: {names}."),
+    "reordered": N_("Cells were out of order, and were run in the course's order: {names}."),
+    # A doubt
+    "rivals": N_(
+        "{name} is defined more than once, differently; the last version before its tests was graded and lost points."
+    ),
+    "foreign": N_("{name}.ipynb has little of this assignment's text in it, and may belong to another."),
+    "unplaced": N_("{name} has no answer, but the notebook has other text or code that may be meant for it."),
+    "skipped": N_("{name} is empty or skipped in the master."),
+    "not-a-score": N_("{name} ended in a value that is not a score from 0 to {most}."),
+    "unpassable": N_("It lost points on {names}, which the course's own solution fails too."),
+    "free": N_("It earned points on {names} with no answer."),
+    # A failed cell
+    "time": N_("It was stopped after {seconds} seconds. Look for a loop that never ends."),
+    "memory": N_("It was stopped for using over {memory} MB of memory."),
+    "disk": N_("It was stopped for writing over {disk} MB of files."),
+    "crash": N_("Python itself exited or crashed while running it."),
+    "notebook-time": N_("It was not run: the notebook had used up its {total} seconds."),
+    "raised": N_("It raised {name}."),
+    "stderr": N_("It reported an error."),
+    "input": N_("It asked for input, and nobody can type while a notebook is graded."),
+    "confidential": N_("Run this check in your notebook to see an example."),
+    # The log
+    "roster": N_("roster: {added} added, {updated} updated"),
+    "link": N_("link replaced"),
+    "address": N_("address of the links: {url}"),
+    "secret": N_("staff secret replaced"),
+    "handed-out": N_("handed out to students"),
+    "regrade": N_("asked for a regrade"),
+}
+
+
+class Reason(Struct, frozen=True, omit_defaults=True):
+    code: str
+    values: dict[str, str] = {}
+    cause: "Reason | None" = None
+
+    def __str__(self) -> str:
+        return tr(_WORDS[self.code], cause=self.cause, **self.values)
+
+
+def because(code: str, cause: Reason | None = None, **values: object) -> Reason:
+    assert code in _WORDS, code
+    return Reason(code, {name: as_text(value) for name, value in values.items()}, cause)

@@ -1,0 +1,177 @@
+"""The one answer to "what is this student's grade?". Pages, `status`, feedback and exports only render it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from autograder.course.language import N_, tr
+from autograder.records.facts import Mark, Penalty
+from autograder.records.history import History
+from autograder.records.reasons import Reason, because
+from autograder.records.weighing import Line, Weighed
+
+
+class Status(StrEnum):
+    GRADED = N_("graded")
+    EXCUSED = N_("excused")
+    AWAITING_MARKS = N_("awaiting marks")
+    MISSING = N_("missing")
+    UNREADABLE = N_("unreadable")
+    NEEDS_ATTENTION = N_("needs attention")
+
+    @property
+    def label(self) -> str:
+        return tr(self.value)
+
+
+@dataclass
+class Standing:
+    history: History
+    attempts: list[Weighed]  # the latest last
+    status: Status = Status.MISSING
+    reasons: list[Reason] = field(default_factory=list)
+    is_pending: bool = False  # it waits for the grader, and not for a person
+    counting: Weighed | None = None
+    contenders: list[Weighed] = field(default_factory=list)  # it, and graded attempts that marks could put ahead of it
+    doubtful: list[Weighed] = field(default_factory=list)
+    passed_over: Weighed | None = None  # a newer attempt whose written answers go unmarked
+
+    @property
+    def student(self) -> str:
+        return self.history.student
+
+    @property
+    def reason(self) -> str:
+        return " ".join(dict.fromkeys(map(str, self.reasons)))
+
+    @property
+    def scored(self) -> Weighed | None:
+        """The attempt whose points stand so far. They are final only if the status is GRADED."""
+        return None if self.is_pending or self.status == Status.EXCUSED else self.counting
+
+    @property
+    def score(self) -> float | None:
+        return self.scored.score if self.scored else None
+
+    @property
+    def is_late(self) -> bool:
+        return bool(self.counting and (self.counting.late_by or self.counting.flagged_late))
+
+    @property
+    def has_failed(self) -> bool:
+        return self.is_pending and self.reasons[0].code == "failure"
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.is_pending and not self.has_failed
+
+    @property
+    def unmarked_notice(self) -> str:
+        if not (self.passed_over and self.counting):
+            return ""
+        message = tr("The written answers of attempt {newer} are not marked, because attempt {number} counts.")
+        return message.format(newer=self.passed_over.attempt.number, number=self.counting.attempt.number)
+
+    @property
+    def needs_ruling(self) -> bool:
+        return self.status in (Status.UNREADABLE, Status.NEEDS_ATTENTION) and not self.is_pending
+
+    @property
+    def to_mark(self) -> list[tuple[Weighed, Line]]:
+        return [(each, line) for each in self.contenders for line in each.lines if line.needs_marking]
+
+    def attempt(self, number: int) -> Weighed | None:
+        return next((each for each in self.attempts if each.attempt.number == number), None)
+
+    def before_publication(self) -> "Standing":
+        """As it would be if nobody had marked it, so that not even the choice of attempt gives a mark away."""
+        history = self.history
+        unmarked = (fact for fact in history.facts if not isinstance(fact, Mark | Penalty))
+        return standing_of(History(history.terms, history.student, unmarked))
+
+
+def standing_of(history: History) -> Standing:
+    standing = Standing(history, [Weighed(history, attempt) for attempt in history.attempts])
+    if standing.attempts:
+        running = _in_the_running(history, standing.attempts)
+        standing.contenders = _contenders(history, running)
+        _decide(standing, running)
+    if history.is_excused:
+        return Standing(history, standing.attempts, Status.EXCUSED, counting=standing.counting)
+    return standing
+
+
+def _in_the_running(history: History, attempts: list[Weighed]) -> list[Weighed]:
+    numbers = history.open_to(history.choices)
+    mended = {each.attempt.replaces for each in attempts if each.attempt.number in numbers and not each.void}
+    return [each for each in attempts if each.attempt.number in numbers - mended]
+
+
+def _contenders(history: History, running: list[Weighed]) -> list[Weighed]:
+    """The attempt that counts among the graded ones comes first."""
+    graded = [each for each in running if each.result]
+    graded = [each for each in graded if not each.void] or graded  # blank or unreadable work displaces nothing
+    if history.terms.rules.counts == "latest" or len(graded) < 2:
+        return graded[-1:]
+    # The sort is stable, so of two that can earn the same, the later stays.
+    by_penalty = {each.cost: each for each in sorted(graded, key=lambda each: each.potential)}
+    leader, *others = sorted(by_penalty.values(), key=lambda each: (-each.score, each.cost))
+    return [leader, *(each for each in others if each.best_score > leader.score)]
+
+
+def _could_beat(other: Weighed, leader: Weighed, is_newer: bool, history: History) -> bool:
+    """For an attempt that is ungraded or in doubt."""
+    if history.terms.rules.counts == "latest":
+        return (is_newer or bool(leader.void)) and (not other.is_current or other.ceiling > leader.best_score)
+    if other.cost != leader.cost:
+        return other.ceiling > leader.best_score
+    if is_newer:  # it would win a tie, and bring other written answers
+        return not other.is_current or other.ceiling > leader.best_score
+    was_made_good = other.void == "unreadable" and other.is_current
+    return not was_made_good and (leader.potential < history.terms.max_score or bool(leader.void))
+
+
+def _decide(standing: Standing, running: list[Weighed]) -> None:
+    history, contenders = standing.history, standing.contenders
+    leader = standing.counting = contenders[0] if contenders else running[-1]
+    newer = running[running.index(leader) + 1 :]
+    others = [each for each in running if each not in contenders]
+    rivals = [each for each in others if each is leader or _could_beat(each, leader, each in newer, history)]
+    standing.status = Status.NEEDS_ATTENTION
+    if waiting := [each for each in (*contenders, *rivals) if not each.is_current]:
+        standing.is_pending = True
+        standing.counting = next((each for each in reversed(newer) if each in waiting and not each.result), leader)
+        failures = [history.failures[each.attempt.files] for each in waiting if each.attempt.files in history.failures]
+        usual = because("stale" if all(each.result for each in waiting) else "ungraded")
+        standing.reasons = [because("failure", error=failures[0].cause) if failures else usual]
+        return
+    standing.passed_over = _passed_over(standing, leader)
+    for each in (each for each in (*contenders, *rivals) if each.doubts):
+        standing.doubtful.append(each)
+        number = each.attempt.number
+        standing.reasons += each.doubts if each is leader else [because("rival", each.doubts[0], number=number)]
+    in_time = [each for each in standing.attempts if not each.is_cut_off and not each.void]
+    if history.terms.rules.counts == "latest" and leader.is_cut_off and not leader.is_settled and in_time:
+        standing.doubtful.append(leader)
+        standing.reasons.append(because("cut-off", number=in_time[-1].attempt.number))
+    if standing.reasons:
+        standing.status = Status.UNREADABLE if leader.void == "unreadable" and leader.doubts else standing.status
+    elif unmarked := {(line.cell.place, line.work): line for _, line in standing.to_mark}:
+        standing.status, standing.reasons = Status.AWAITING_MARKS, [_why_unmarked(list(unmarked.values()))]
+    else:
+        standing.status = Status.GRADED
+
+
+def _why_unmarked(lines: list[Line]) -> Reason:
+    for line in lines:
+        if line.lapsed:
+            return because("lapsed-maximum" if line.lapsed.work == line.work else "lapsed")
+    return because("unmarked", count=len(lines))
+
+
+def _passed_over(standing: Standing, leader: Weighed) -> Weighed | None:
+    newest = [each for each in standing.attempts if each is leader or (each.result and not each.void)][-1]
+    if newest in standing.contenders:
+        return None
+    pairs = zip(newest.lines, leader.lines, strict=True)
+    differs = any(new.cell.role != "answer" and new.automatic is None and new.work != old.work for new, old in pairs)
+    return newest if differs else None

@@ -1,0 +1,128 @@
+"""What one attempt is worth, taken by itself."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from autograder.course.language import points, tr
+from autograder.records.facts import Attempt, Cell, Mark, Result, Score
+from autograder.records.history import History
+from autograder.records.reasons import Reason, because
+
+_NOT_GRADED = Score(None, "")
+
+
+class Line(NamedTuple):
+    """One cell of one attempt."""
+
+    cell: Cell
+    automatic: float | None
+    work: str
+    points: float | None  # with its mark and extra credit; None if it has no score
+    needs_marking: bool
+    mark: Mark | None = None
+    lapsed: Mark | None = None  # given to other work or out of another maximum, and not yet given again
+
+
+class Weighed:
+    def __init__(self, history: History, attempt: Attempt) -> None:
+        terms, self.attempt, self._history = history.terms, attempt, history
+        self.time, self.result = history.time_of(attempt), history.results.get(attempt.files)
+        self.is_current = bool(self.result and terms.is_current(self.result))
+        self.void = self.result.void if self.result else ""
+        self.lines = [_line(history, self.result, cell) for cell in terms.cells] if self.result else []
+        self.counted_time, self.flagged_late = _counted_time(history, attempt)
+        deadline, time = history.deadline, self.counted_time
+        self.late_by = deadline.late_by(time) if deadline and time else timedelta(0)
+        self.is_cut_off = bool(deadline and time and deadline.is_cut_off(time, terms.policy))
+        self.is_settled = attempt.content in history.accepted
+        self.lacks_time = self.flagged_late and terms.penalizes and not self.is_settled
+
+        self.points, hoped = dict.fromkeys(terms.maxima, 0.0), dict.fromkeys(terms.maxima, 0.0)  # by notebook
+        potential = 0.0
+        for cell, automatic, _, earned, needs_marking, *_ in self.lines:
+            if cell.points or earned:
+                notebook = cell.notebook
+                self.points[notebook] += earned or 0.0
+                hoped[notebook] += cell.points if needs_marking else earned or 0.0
+                potential += cell.points if automatic is None else automatic
+        self.potential = round(potential, 6)  # marks play no part in it
+        self.penalties = self._penalties(self.points)
+        self.raw_score = round(sum(self.points.values(), 0.0), 6)
+        self.penalty = round(sum(each or 0.0 for each in self.penalties.values()), 6)
+        self.score = round(max(0.0, self.raw_score - self.penalty), 6)
+        self.best_score = self._after_penalty(hoped)  # if all that is unmarked gets full marks
+        self.ceiling = self._after_penalty(terms.maxima)  # of any work handed in at this time
+
+    @property
+    def cost(self) -> tuple[float, bool]:
+        """Equal for attempts with the same late penalty, and lower for a lighter one."""
+        return -self.ceiling, self.lacks_time
+
+    @property
+    def doubts(self) -> list[Reason]:
+        """Those that staff have not settled."""
+        result, accepted = self.result, self._history.accepted.get(self.attempt.content)
+        found = list(result.doubts) if result and (accepted is None or result.automatic < accepted) else []
+        is_undated = self.attempt.has_bad_timestamp and self.time is None and not self.is_settled
+        return found + [because("untimed")] * self.lacks_time + [because("bad-timestamp")] * is_undated
+
+    @property
+    def outcome(self) -> str:
+        """What the grader made of it, in a few words."""
+        if self.result is None or not self.is_current:
+            return str(because("stale" if self.result else "ungraded"))
+        if self.void:
+            return tr("unreadable") if self.void == "unreadable" else tr("no answers")
+        most = self._history.terms.max_automatic
+        return tr("Automatic checks: {score} / {most}", score=points(self.result.automatic), most=points(most))
+
+    def score_in(self, notebook: str) -> float:
+        return max(0.0, self.points.get(notebook, 0.0) - (self.penalties.get(notebook) or 0.0))
+
+    def _penalties(self, points: dict[str, float]) -> dict[str, float | None]:
+        history, found = self._history, {}
+        for notebook, earned in points.items():
+            entered = history.penalties.get((self.attempt.number, notebook))
+            ruled = history.terms.penalty(history.student, earned, history.deadline, self.counted_time)
+            found[notebook] = ruled if entered is None else entered
+        return found
+
+    def _after_penalty(self, points: dict[str, float]) -> float:
+        return round(max(0.0, sum(points.values()) - sum(filter(None, self._penalties(points).values()))), 6)
+
+
+def _line(history: History, result: Result, cell: Cell) -> Line:
+    found = result.scores.get(cell.place, _NOT_GRADED)
+    automatic, work = found.automatic, found.work
+    is_open = automatic is None and cell.role != "answer" and result.void != "unreadable"
+    if (given := history.marks.get(cell.place)) is None:
+        return Line(cell, automatic, work, automatic, is_open)
+    fitting = (each for each in reversed(given) if each.work == work or each.files and each.files == result.files)
+    mark = next((each for each in fitting if each.maximum == cell.points), None)
+    if mark is None:
+        lapsed = given[-1] if given[-1].score is not None or given[-1].extra_credit else None
+        if lapsed and (not lapsed.work or cell.role == "test" and _still_matters(lapsed, automatic or 0.0)):
+            is_open = True
+        return Line(cell, automatic, work, automatic, is_open, lapsed=lapsed if is_open else None)
+    score = automatic if mark.score is None else mark.score
+    points = None if score is None else score + (mark.extra_credit or 0.0)
+    return Line(cell, automatic, work, points, is_open and score is None, mark)
+
+
+def _still_matters(override: Mark, automatic: float) -> bool:
+    """Letting it go would cost the student points, or lift a deduction."""
+    score = automatic if override.score is None else override.score
+    return score > automatic or score < (override.automatic or 0.0) or bool(override.extra_credit)
+
+
+def _counted_time(history: History, attempt: Attempt) -> tuple[datetime | None, bool]:
+    """The earliest time of this work, if that can be late; and whether an LMS calls it late without giving one."""
+    deadline, times = history.deadline, []
+    same = "files" if deadline and deadline.zone is None else "content"
+    for each in history.attempts:
+        if getattr(each, same) == getattr(attempt, same):
+            time = history.time_of(each)
+            if (time is None and each.late is False) or (deadline and not deadline.late_by(time or each.at)):
+                return None, False
+            times += [time] if time else []
+    return min(times, default=None), bool(attempt.late) and not times

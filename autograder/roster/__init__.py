@@ -1,1 +1,0 @@
-"""Who is in the class, and what each system calls them."""

@@ -1,4 +1,0 @@
-"""`softmax-course serve`: the book, hand-in for students and marking for staff, on one course folder.
-
-A notebook goes from `pages/student.py` through `handin.py` to the `backlog.py`, and comes back by `progress.py`.
-"""

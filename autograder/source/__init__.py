@@ -1,1 +1,0 @@
-"""The masters in `source/`: made by `init`, and compiled into what every later stage reads."""

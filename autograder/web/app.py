@@ -1,0 +1,140 @@
+"""Puts the pages together, with the headers and error pages that they all share."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from http import HTTPStatus
+from importlib import resources
+from urllib.parse import urlencode
+
+from flask import Flask, Response, jsonify, make_response, render_template, request
+from flask.sessions import SecureCookieSessionInterface
+from jinja2 import StrictUndefined
+from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
+
+from autograder.course.errors import CourseError
+from autograder.course.language import book_language, language, languages, points, speaking, tr
+from autograder.course.moments import describe_duration, describe_moment
+from autograder.grading.feedback.markdown import render_markdown
+from autograder.records.lateness import describe_policy
+from autograder.records.links import derive
+from autograder.records.log import can_undo
+from autograder.web import context
+from autograder.web.context import Server
+from autograder.web.pages import access, book, export, marking, staff, student, submission
+
+_LANGUAGE_COOKIE = "softmax-language"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def create_app(server: Server) -> Flask:
+    app = Flask(__name__, static_url_path="/server-assets")
+    app.extensions["softmax-course"] = server
+    app.session_interface = _Sessions()
+    app.config.update(
+        SECRET_KEY=derive(server.staff_secret, "sessions"),  # so a new secret signs everyone out
+        SESSION_COOKIE_NAME=f"staff-{derive(server.staff_secret, 'cookie')[:8]}",  # ports share their cookies
+        SESSION_COOKIE_PATH=access.PREFIX,
+        SESSION_COOKIE_SAMESITE="Lax",
+        PERMANENT_SESSION_LIFETIME=timedelta(hours=12),
+        MAX_CONTENT_LENGTH=10 << 20,
+    )
+    app.url_map.strict_slashes = False
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.globals.update(
+        tr=tr, here=_here, request_token=access.request_token, other_languages=_other_languages
+    )
+    app.jinja_env.globals.update(book_language=lambda: book_language(language.get()))
+    app.jinja_env.filters.update(markdown=render_markdown, points=points, moment=_moment, duration=describe_duration)
+    app.jinja_env.filters["policy"], app.jinja_env.tests["undoable"] = describe_policy, can_undo
+    app.before_request(_begin)
+    for pages in (staff, submission, marking, export):
+        app.register_blueprint(pages.blueprint, url_prefix=access.PREFIX)
+    for pages in (access, student, book):
+        app.register_blueprint(pages.blueprint)
+    app.add_url_rule("/server-assets/feedback.css", "feedback_style", _feedback_style)
+    app.register_error_handler(HTTPException, _explain)
+    app.register_error_handler(
+        CourseError, lambda error: _reply(error.status, str(error))
+    )  # students' pages have their own
+    app.after_request(_add_headers)
+    return app
+
+
+def _begin() -> None:
+    with suppress(CourseError):  # the settings are in the middle of an edit
+        context.course().refresh()
+    wishes = request.args.get("language"), request.cookies.get(_LANGUAGE_COOKIE), context.course().settings.language
+    language.set(next(wish for wish in wishes if wish and wish in languages()))
+
+
+def _other_languages() -> Iterator[tuple[str, str, str]]:
+    """Each with its tag and its name, which its catalogue gives in place of English's."""
+    for code in [each for each in languages() if each != language.get()]:
+        with speaking(code):
+            named = code, tr("en"), tr("English")
+        yield named
+
+
+def _feedback_style() -> Response:
+    return Response(
+        (resources.files("autograder.grading.feedback") / "templates/feedback.css").read_bytes(), mimetype="text/css"
+    )
+
+
+def _here(**changes: str | int | None) -> str:
+    """This page, with other query parameters."""
+    query = {name: value for name, value in {**request.args, **changes}.items() if value is not None}
+    return f"?{urlencode(query)}"
+
+
+def _moment(moment: datetime) -> Markup:
+    """In the course's zone, until the page's script puts it in the reader's."""
+    return Markup('<time datetime="{}Z">{}</time>').format(
+        moment.isoformat(timespec="seconds"), describe_moment(context.course(), moment.replace(microsecond=0))
+    )
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers["Referrer-Policy"] = "no-referrer"
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    if request.blueprint != book.blueprint.name or response.status_code >= HTTPStatus.BAD_REQUEST:
+        response.headers.setdefault("Content-Security-Policy", _POLICY)
+        response.headers["X-Robots-Tag"] = "noindex"
+        if request.endpoint not in ("static", "feedback_style"):
+            response.headers["Cache-Control"] = "no-store"
+    if request.args.get("language") in languages():
+        response.set_cookie(_LANGUAGE_COOKIE, language.get(), max_age=timedelta(days=365), samesite="Lax")
+    return response
+
+
+def _explain(error: HTTPException) -> Response:
+    status, message = error.code or 500, error.description or ""
+    if message == type(error).description:  # Werkzeug's own words
+        message = {
+            404: tr("There is no such page."),
+            405: tr("To hand in, POST the file to YOUR_LINK/ASSIGNMENT."),
+            500: tr("The server failed. Try again, then tell your instructor."),
+        }.get(status, message)
+    return _reply(status, message)
+
+
+def _reply(status: int, message: str) -> Response:
+    match context.reply_type():
+        case "application/json":
+            response = jsonify(message=message)
+        case "text/html":
+            response = make_response(render_template("message.html", message=message))
+        case _:
+            response = Response(f"{message}\n", mimetype="text/plain")
+    response.status_code = status
+    return response

@@ -1,0 +1,51 @@
+"""What every page needs: the course, and the server's working parts."""
+
+from pathlib import Path
+
+from flask import abort, current_app, request
+
+from autograder.actions.releasing import require_release
+from autograder.assignments.masters import Assignment
+from autograder.assignments.releases import load_release
+from autograder.course.folder import Course
+from autograder.course.language import tr
+from autograder.grading.notebook import Machine
+from autograder.records.ledger import transaction
+from autograder.web.backlog import Backlog
+from autograder.web.rates import Rates
+
+
+class Server:
+    def __init__(self, course: Course, staff_secret: str, book: Path | None, machine: Machine) -> None:
+        self.course, self.staff_secret, self.book, self.machine = course, staff_secret, book, machine
+        self.backlog, self.rates = Backlog(course, machine), Rates()
+
+
+def server() -> Server:
+    return current_app.extensions["softmax-course"]
+
+
+def course() -> Course:
+    return server().course
+
+
+def released() -> list[str]:
+    """In the order of the course, where the masters give one."""
+    with transaction(course()) as opened:
+        releases = {name: opened.record(name).terms.release for name in course().handed_out()}
+    return sorted(releases, key=lambda name: getattr(releases[name], "number", 0))
+
+
+def require_released(name: str) -> None:
+    if name not in course().handed_out():
+        listed = ", ".join(released()) or "-"
+        abort(404, tr("There is no assignment “{name}”. Released so far: {listed}.", name=name, listed=listed))
+
+
+def masters(name: str) -> Assignment:
+    return load_release(course(), require_release(course(), name, server().machine))
+
+
+def reply_type() -> str:
+    """Browsers ask for HTML and the kit for JSON. `curl` takes anything, and gets text."""
+    return request.accept_mimetypes.best_match(["text/plain", "text/html", "application/json"], "text/plain")

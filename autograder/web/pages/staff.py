@@ -1,0 +1,138 @@
+"""Staff's pages about the whole class."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from flask import Blueprint, abort, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from autograder.actions import rulings
+from autograder.actions.editing import roll
+from autograder.actions.enrolling import student_links
+from autograder.actions.grading import ask_for_regrade
+from autograder.actions.viewing import cautions, class_report
+from autograder.course.language import tr
+from autograder.grading.report.page import render_report
+from autograder.records.ledger import tables, transaction
+from autograder.records.log import read_log
+from autograder.records.standing import Standing, Status
+from autograder.records.students import Student, fold, read_students
+from autograder.web.context import course, released, server
+from autograder.web.pages.access import actor
+from autograder.web.pages.shared import done
+
+blueprint = Blueprint("staff", __name__)
+_LOG_PAGE, _STUDENTS_A_PAGE = 200, 300
+
+
+def _page_of(students: Iterable[Student]) -> dict[str, Any]:
+    wanted, start = fold(request.args.get("find", "")), max(request.args.get("start", 0, type=int), 0)
+    found = [each for each in students if not wanted or wanted in fold(f"{each} {each.email}")]
+    return {
+        "students": found[start : start + _STUDENTS_A_PAGE],
+        "start": start,
+        "step": _STUDENTS_A_PAGE,
+        "found": len(found),
+    }
+
+
+def _counts(standings: Iterable[Standing]) -> Counter[str]:
+    return Counter("queued" if each.is_waiting else each.status for each in standings)
+
+
+@blueprint.get("")
+def home() -> str:
+    with tables(course()) as connection:
+        students = read_students(connection)
+    page = _page_of(students.values())
+    rolls = {name: roll(course(), name, [each.id for each in page["students"]]) for name in released()}
+    with transaction(course()) as opened:
+        counts = {name: _counts(map(opened.record(name).standing, students)) for name in rolls}
+    notices = {name: [*cautions(course(), rolls[name].terms), server().backlog.fault(name)] for name in rolls}
+    return render_template("staff/home.html", size=len(students), rolls=rolls, counts=counts, notices=notices, **page)
+
+
+@blueprint.get("/assignments/<name>")
+def assignment(name: str) -> str:
+    terms, students, standings = roll(course(), name)
+    unmarked = {it.student: {(line.cell, line.work) for _, line in it.to_mark} for it in standings.values()}
+    lapsed = {who for who, lines in unmarked.items() if any(cell.role == "test" for cell, _ in lines)}
+    flagged = (
+        it for it in standings.values() if it.needs_ruling or it.passed_over or it.student in lapsed or it.has_failed
+    )
+    return render_template(
+        "staff/assignment.html",
+        name=name,
+        terms=terms,
+        standings=standings,
+        attention=[(students[each.student], each) for each in flagged],
+        unfinished=sum(
+            each.status not in (Status.GRADED, Status.MISSING, Status.EXCUSED) for each in standings.values()
+        ),
+        unmarked=Counter(cell.place for lines in unmarked.values() for cell, _ in lines),
+        queued=server().backlog.size(name),
+        fault=server().backlog.fault(name),
+        cautions=cautions(course(), terms),
+        **_page_of(students.values()),
+    )
+
+
+@blueprint.post("/assignments/<name>/rules")
+def set_rules(name: str) -> ResponseReturnValue:
+    """Only what was changed in the form is saved, so that an old page undoes nobody's work."""
+
+    def read(prefix: str) -> dict[str, Any]:
+        form, switches = request.form, ("closed", "hold_results")
+        limit, counts = rulings.parse_limit(form.get(f"{prefix}max_attempts", "")), form.get(f"{prefix}counts")
+        return {"max_attempts": limit, "counts": counts} | {rule: bool(form.get(prefix + rule)) for rule in switches}
+
+    seen, sent = read("seen_"), read("")
+    rulings.set_rules(course(), actor(), name, **{rule: value for rule, value in sent.items() if value != seen[rule]})
+    return done(tr("Saved."), url_for(".assignment", name=name))
+
+
+@blueprint.post("/assignments/<name>/publish")
+def publish(name: str) -> ResponseReturnValue:
+    rulings.set_rules(course(), actor(), name, published=(is_published := "withdraw" not in request.form))
+    message = tr("Published.") if is_published else tr("Marks are hidden from students again.")
+    return done(message, url_for(".assignment", name=name))
+
+
+@blueprint.post("/assignments/<name>/regrade")
+def regrade(name: str) -> ResponseReturnValue:
+    warnings = ask_for_regrade(course(), actor(), name, server().machine).warnings(course())
+    server().backlog.look_at(name, retry=True)
+    message = "\n".join(warnings) or tr("Grading again whatever has changed. Manual marks stay.")
+    return done(message, url_for(".assignment", name=name), "bad" if warnings else "good")
+
+
+@blueprint.get("/assignments/<name>/report")
+def report(name: str) -> ResponseReturnValue:
+    policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    return render_report(class_report(course(), name)), {"Content-Security-Policy": policy}
+
+
+@blueprint.get("/log")
+def log() -> str:
+    entries = read_log(course(), _LOG_PAGE, request.args.get("before", type=int))
+    return render_template("staff/log.html", entries=entries, has_more=len(entries) == _LOG_PAGE)
+
+
+@blueprint.post("/log/<int:number>/undo")
+def undo(number: int) -> ResponseReturnValue:
+    fact = rulings.undo(course(), actor(), number)
+    is_of_student = "student" in request.form and fact.student
+    url = url_for("submission.page", name=fact.assignment, student=fact.student) if is_of_student else url_for(".log")
+    return done(tr("Undone"), url)
+
+
+@blueprint.route("/link", methods=["GET", "POST"])
+def link() -> ResponseReturnValue:
+    student, is_new = request.values["student"], request.method == "POST" and "replace" in request.form
+    with tables(course()) as connection:
+        owner = read_students(connection, [student]).get(student) or abort(404)
+    url = student_links(course(), actor(), [student], is_new, request.host_url.rstrip("/"))[student]
+    if is_new:  # so that reloading does not replace it again
+        return done(tr("The old link no longer works. Give the student this one."), url_for(".link", student=student))
+    return render_template("staff/link.html", student=owner, url=url)

@@ -1,0 +1,211 @@
+"""Everything behind a student's private link."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+from textwrap import indent
+from typing import Any
+
+from flask import Blueprint, Response, abort, current_app, g, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import RequestEntityTooLarge, TooManyRequests
+
+from autograder.actions import handing_in
+from autograder.actions.editing import standing
+from autograder.assignments.masters import Assignment
+from autograder.course.errors import CourseError, NotAllowed, UnusableUpload
+from autograder.course.files import Files
+from autograder.course.language import tr
+from autograder.course.moments import describe_duration, describe_moment, now
+from autograder.grading.repair.reading import MAX_NOTEBOOK_BYTES as MAX_UPLOAD_BYTES
+from autograder.grading.uploads import Upload, assignment_of
+from autograder.records.attempts import attempt_files
+from autograder.records.links import PREFIX, owner_of
+from autograder.web.context import course, masters, released, reply_type, require_released, server
+from autograder.web.pages.shared import detail_of, download, feedback_bodies, send_attempt
+from autograder.web.progress import Progress, progress_of
+
+blueprint = Blueprint("student", __name__, url_prefix=f"{PREFIX}/<token>")
+_FORM_OVERHEAD = 1 << 16
+
+
+@blueprint.url_value_preprocessor
+def take_token(endpoint: str | None, values: dict[str, Any] | None) -> None:
+    g.arrived, g.token = now(), (values or {}).pop("token")
+
+
+@blueprint.url_defaults
+def add_token(endpoint: str, values: dict[str, Any]) -> None:
+    values["token"] = g.token
+
+
+@blueprint.before_request
+def identify() -> None:
+    unknown = tr("This link is not valid. Check that you copied all of it; if it was replaced, ask your instructor.")
+    g.student = owner_of(course(), g.token) or abort(404, unknown)
+    if name := (request.view_args or {}).get("name"):
+        require_released(name)
+
+
+@blueprint.get("")
+def home() -> str:
+    rows = [(name, (progress := _progress(name)).seen.history.deadline, progress) for name in released()]
+    return render_template("student/home.html", rows=sorted(rows, key=lambda row: (not row[1], row[1] and row[1].time)))
+
+
+@blueprint.get("/<name>")
+def assignment(name: str, receipt: handing_in.Receipt | None = None, refusal: str = "") -> str:
+    progress = _progress(name)
+    seen, history, time = progress.seen, progress.seen.history, now()
+    usual = seen.scored if progress.state == "published" else next(reversed(seen.attempts), None)
+    shown = seen.attempt(receipt.attempt.number if receipt else request.args.get("attempt", 0, type=int)) or usual
+    return render_template(
+        "student/assignment.html",
+        name=name,
+        notebook=next((path.name for path in sorted(course().path("release", name).glob("*.ipynb"))), "NOTEBOOK"),
+        has_download=course().release_zip(name).exists(),
+        progress=progress,
+        obstacle=handing_in.obstacle(course(), history, time),
+        attempts_left=handing_in.attempts_left(history),
+        late_by=history.deadline and history.deadline.late_by(time),
+        share_lost=history.share_lost(time),
+        choices=handing_in.own_choices(course(), seen),
+        shown=shown,
+        checksums=_checksums(attempt_files(course(), shown.attempt)) if shown else {},
+        is_new=bool(receipt),
+        notes=receipt.notes if receipt else [],
+        feedback=feedback_bodies(seen, shown) if progress.shows_scores else {},
+        refusal=refusal,
+        max_bytes=MAX_UPLOAD_BYTES,
+        too_large=_too_large(),
+    )
+
+
+@blueprint.post("")
+@blueprint.post("/<name>")
+def hand_in(name: str = "") -> ResponseReturnValue:
+    who, rates = g.student.id, server().rates
+    try:
+        rates.admit(who)  # before the upload is parsed, so that a refusal is quick
+        uploads = _uploads()
+        name = name or assignment_of(_others(""), uploads)
+        others, charge = partial(_others, name), partial(rates.charge, who)
+        receipt = handing_in.hand_in(course(), who, masters(name), others, uploads, g.arrived, charge)
+    except (NotAllowed, UnusableUpload) as refusal:
+        return _refuse(name, str(refusal), refusal.status)
+    except RequestEntityTooLarge:
+        return _refuse(name, _too_large(), HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    except TooManyRequests as refusal:
+        return _refuse(name, refusal.description, HTTPStatus.TOO_MANY_REQUESTS)
+    server().backlog.add(name, [who])
+    if reply_type() == "text/html":
+        return assignment(name, receipt)
+    number, time, checksums = (
+        receipt.attempt.number,
+        receipt.attempt.time or receipt.attempt.at,
+        _checksums(receipt.files),
+    )
+    lines = [tr("Receipt: {student}, {name}, attempt {number}", student=g.student, name=name, number=number)]
+    lines += [tr("Handed in: ") + describe_moment(course(), time)]
+    lines += [*(f"SHA-256: {checksum}  {file}" for file, checksum in checksums.items()), *receipt.notes]
+    if receipt.late_by:
+        lines.append(tr("This is {length} after the deadline.", length=describe_duration(receipt.late_by)))
+    return _tell(
+        "\n".join(lines), student=who, assignment=name, attempt=number, time=f"{time.isoformat()}Z", sha256=checksums
+    )
+
+
+@blueprint.get("/<name>/result")
+def result(name: str) -> Response:
+    progress, failed = _progress(name), defaultdict(list)  # one mistake often fails several checks in the same words
+    seen, lines = progress.seen, [progress.summary]
+    if progress.state in ("automatic", "published") and seen.scored:
+        last = seen.attempts[-1]
+        if last is not seen.scored:
+            numbers = {"number": seen.scored.attempt.number, "last": last.attempt.number, "outcome": last.outcome}
+            lines.append(tr("That is from attempt {number}, which counts. Attempt {last}: {outcome}", **numbers))
+        lines += [seen.unmarked_notice] * bool(seen.passed_over)
+        for cell in (
+            cell for each in detail_of(last) for cell in each.cells if cell.role == "test" and cell.lost_points
+        ):
+            failed[cell.advice.hint or cell.message].append(cell.id)
+    lines += [f"- {', '.join(cells)}\n{indent(advice, '    ')}" for advice, cells in failed.items()]
+    wait = server().backlog.expected_wait(name, g.student.id)
+    return _tell("\n".join(lines), state=progress.state, summary=progress.summary, wait=wait)
+
+
+@blueprint.get("/<name>/download")
+def release(name: str) -> Response:
+    path = course().release_zip(name)
+    return download(path.name, path.read_bytes()) if path.exists() else abort(404)
+
+
+@blueprint.get("/<name>/attempts/<int:number>")
+def attempt(name: str, number: int) -> Response:
+    return send_attempt(standing(course(), name, g.student.id), number)
+
+
+@blueprint.post("/<name>/attempts/<int:number>")
+def choose(name: str, number: int) -> ResponseReturnValue:
+    server().rates.admit(g.student.id)
+    try:
+        handing_in.choose_own_attempt(course(), g.student.id, name, number)
+    except NotAllowed as refusal:
+        abort(refusal.status, str(refusal))
+    return redirect(url_for(".assignment", name=name, attempt=number), 303)
+
+
+@blueprint.errorhandler(CourseError)
+@blueprint.errorhandler(OSError)
+def apologise(error: Exception) -> ResponseReturnValue:
+    """The cause is for staff only: it can quote a solution."""
+    current_app.logger.error("A student's request failed: %s", error)
+    message = tr(
+        "The server cannot do that just now. Work is handed in only if you got a receipt: try again, "
+        "then tell your instructor."
+    )
+    page = render_template("message.html", message=message) if reply_type() == "text/html" else _tell(message)
+    return page, HTTPStatus.SERVICE_UNAVAILABLE
+
+
+def _progress(name: str) -> Progress:
+    return progress_of(standing(course(), name, g.student.id), server().backlog)
+
+
+def _others(name: str) -> Iterator[Assignment]:
+    for other in (each for each in released() if each != name):
+        with suppress(CourseError):
+            yield masters(other)
+
+
+def _checksums(files: Files) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+
+
+def _uploads() -> list[Upload]:
+    request.max_content_length = MAX_UPLOAD_BYTES + _FORM_OVERHEAD
+    uploads = [Upload(file.filename or "", file.read()) for file in request.files.getlist("notebook")]
+    if sum(len(upload.content) for upload in uploads) > MAX_UPLOAD_BYTES:
+        raise RequestEntityTooLarge
+    return [upload for upload in uploads if upload.name or upload.content]
+
+
+def _too_large() -> str:
+    message = tr("An upload can be at most {size} MB. Clear the notebook's outputs, save it and try again.")
+    return message.format(size=MAX_UPLOAD_BYTES >> 20)
+
+
+def _refuse(name: str, why: str, status: int) -> ResponseReturnValue:
+    headers = {"Retry-After": "60"} if status == HTTPStatus.TOO_MANY_REQUESTS else {}
+    if reply_type() == "text/html" and name:
+        return assignment(name, refusal=why), status, headers
+    return _tell(tr("NOT handed in. ") + why), status, headers
+
+
+def _tell(message: str, **facts: object) -> Response:
+    if reply_type() == "application/json":
+        return jsonify(message=message, **facts)
+    return Response(f"{message}\n", mimetype="text/plain")

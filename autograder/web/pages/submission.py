@@ -1,0 +1,112 @@
+"""Staff's page about one student's work on one assignment, and what they can decide there."""
+
+from datetime import datetime, timedelta
+
+from flask import Blueprint, Response, abort, g, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from autograder.actions import deadlines, rulings
+from autograder.actions.editing import roll
+from autograder.actions.handing_in import attempts_left
+from autograder.actions.marking import Written, judged, parse_score, save_mark
+from autograder.course.errors import CourseError
+from autograder.course.language import tr
+from autograder.course.moments import parse_duration, parse_moment
+from autograder.records.log import read_log
+from autograder.web.context import course
+from autograder.web.listing import listings_of
+from autograder.web.pages.access import actor
+from autograder.web.pages.shared import done, feedback_bodies, send_attempt
+
+blueprint = Blueprint("submission", __name__)
+_PAGE = "/assignments/<name>/students/<student>"
+
+
+@blueprint.before_request
+def find_student() -> None:
+    name, student = (request.view_args[key] for key in ("name", "student")) if request.view_args else abort(404)
+    found = roll(course(), name, [] if student in (".", "..") or "\0" in student else [student])
+    g.student, g.standing = found.students.get(student) or abort(404), found.standings[student]
+
+
+@blueprint.get(_PAGE)
+def page(name: str, student: str) -> str:
+    standing = g.standing
+    shown = standing.attempt(request.args.get("attempt", 0, type=int)) or standing.counting
+    lines = [line for line in shown.lines if line.cell.role != "answer"] if shown in standing.contenders else []
+    return render_template(
+        "staff/submission.html",
+        name=name,
+        student=g.student,
+        standing=standing,
+        shown=shown,
+        feedback=feedback_bodies(standing, shown),
+        lines=[(line, judged(line), Written.on(line)) for line in lines],
+        attempts_left=attempts_left(standing.history),
+        entries=read_log(course(), 100, assignment=name, student=student),
+        zone=course().settings.timezone,
+    )
+
+
+@blueprint.get(f"{_PAGE}/notebook")
+def notebook(name: str, student: str) -> str:
+    shown = g.standing.attempt(request.args.get("attempt", 0, type=int)) or g.standing.counting
+    return render_template(
+        "staff/notebook.html", name=name, title=str(g.student), listings=listings_of(course(), shown)
+    )
+
+
+@blueprint.get(f"{_PAGE}/attempts/<int:number>")
+def attempt(name: str, student: str, number: int) -> Response:
+    return send_attempt(g.standing, number)
+
+
+@blueprint.post(f"{_PAGE}/score")
+def override(name: str, student: str) -> ResponseReturnValue:
+    form = request.form
+    if not (reason := form["reason"].strip()):
+        abort(400, tr("Give a reason for the change."))
+    lines = (line for each in g.standing.contenders for line in each.lines if judged(line) == form["work"])
+    comment = next((Written.on(line).comment for line in lines), "")
+    seen, new = (Written(parse_score(form[field]), comment) for field in ("seen", "score"))
+    save_mark(course(), actor(), name, [student], form["work"], seen, new, reason[:1000])
+    return _done(tr("The score is saved."))
+
+
+@blueprint.post(f"{_PAGE}/extension")
+def extend(name: str, student: str) -> ResponseReturnValue:
+    text = request.form["until"].strip() or "0"
+    try:
+        given: datetime | timedelta = parse_duration(text)
+    except CourseError:
+        given = parse_moment(course(), text)
+    return _done(deadlines.extend(course(), actor(), name, student, given))
+
+
+@blueprint.post(f"{_PAGE}/settle")
+def settle(name: str, student: str) -> ResponseReturnValue:
+    text, seen = request.form.get("handed_in", "").strip(), request.form.get("seen", -1, type=int)
+    rulings.settle(course(), actor(), name, student, parse_moment(course(), text) if text else None, seen)
+    return _done(tr("Settled."))
+
+
+@blueprint.post(f"{_PAGE}/attempts/<int:number>")
+def choose(name: str, student: str, number: int) -> ResponseReturnValue:
+    rulings.choose_attempt(course(), actor(), name, student, number)
+    return _done(tr("Attempt {number} now counts.", number=number))
+
+
+@blueprint.post(f"{_PAGE}/allowance")
+def allow(name: str, student: str) -> ResponseReturnValue:
+    rulings.allow_attempt(course(), actor(), name, student)
+    return _done(tr("One more attempt is allowed."))
+
+
+@blueprint.post(f"{_PAGE}/excuse")
+def excuse(name: str, student: str) -> ResponseReturnValue:
+    rulings.excuse(course(), actor(), name, student, "remove" not in request.form)
+    return _done(tr("Saved."))
+
+
+def _done(message: str) -> ResponseReturnValue:
+    return done(message, url_for(".page", name=g.standing.history.terms.assignment, student=g.student.id))
