@@ -42,7 +42,7 @@ def run_demo(folder: Path, language: str, options: list[str], command_line: Call
     course = Course(folder)
     inbox = folder / "downloads"
     inbox.mkdir(exist_ok=True)
-    rows = [f"{student},{tr('Simulated student')} {student[-2:]}" for student in STUDENTS]
+    rows = [f"{student}," + tr("Simulated student") + f" {student[-2:]}" for student in STUDENTS]
     (inbox / "roster.csv").write_text("\n".join(["id,name", *rows, ""]), encoding="utf-8")
     type_in("roster", inbox / "roster.csv")
     type_in("release", "--all", "--due", f"{now() + timedelta(days=7):%Y-%m-%d} 23:59", *options)
