@@ -53,9 +53,8 @@ def editing(course: Course, actor: str, needs_folders: bool = False) -> Iterator
     except (OSError, CourseError) as error:
         if needs_folders:
             raise
-        logging.warning(
-            tr("The record is saved, but the folders could not be brought up to date: {error}", error=error)
-        )
+        message = tr("The record is saved, but the folders could not be brought up to date: {error}")
+        logging.warning(message.format(error=error))
 
 
 def _lay_out(course: Course, assignment: str, students: list[str]) -> None:

@@ -82,9 +82,8 @@ def undo(course: Course, actor: str, number: int) -> f.Fact:
     with editing(course, actor) as edit:
         fact = find_fact(edit.connection, number)
         if fact is None or not can_undo(fact):
-            raise CourseError(
-                tr("#{number} is not a ruling, an override or an attempt, so it cannot be undone.", number=number)
-            )
+            message = tr("#{number} is not a ruling, an override or an attempt, so it cannot be undone.")
+            raise CourseError(message.format(number=number))
         if number not in edit.transaction.record(fact.assignment).undone:
             is_wide = isinstance(fact, f.Match) or not fact.assignment  # a match holds for the LMS account's later work
             for name in {*everything, fact.assignment} - {f.WHOLE_COURSE} if is_wide else [fact.assignment]:

@@ -97,12 +97,8 @@ def _compile_notebook(course: Course, assignment: str, name: str, content: bytes
     notebook = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
     kernel = notebook.metadata.get("kernelspec", {})
     if kernel.get("language", "python").lower() != "python":
-        raise CourseError(
-            tr(
-                "its kernel runs {kernel}, and only Python is graded here. Use `nbgrader autograde`.",
-                kernel=kernel["language"],
-            )
-        )
+        message = tr("its kernel runs {kernel}, and only Python is graded here. Use `nbgrader autograde`.")
+        raise CourseError(message.format(kernel=kernel["language"]))
     layout = CourseDirectory(config=course.config, root=str(course.root))
     converter = GenerateAssignment(coursedir=layout, config=course.config)
     resources: dict[str, Any] = {

@@ -23,16 +23,14 @@ c.CourseDirectory.course_id = "softmax"
 
 def create_course(folder: Path, language: str, timezone: str | None, book_url: str | None) -> Course:
     if _holds_a_course(folder):
-        raise CourseError(
-            tr("{folder} already holds a course, and nothing was changed. Name another folder.", folder=folder)
-        )
+        message = tr("{folder} already holds a course, and nothing was changed. Name another folder.")
+        raise CourseError(message.format(folder=folder))
     timezone = timezone or get_localzone_name() or "UTC"
     find_zone(timezone)
     book_url = (book_url or solutions.DEFAULT_BOOK_URL).strip().rstrip("/") + "/"
     if not book_url.startswith(("http://", "https://", "file://")):
-        raise CourseError(
-            tr("--book-url must start with https:// or http://, and “{book_url}” does not.", book_url=book_url)
-        )
+        message = tr("--book-url must start with https:// or http://, and “{book_url}” does not.")
+        raise CourseError(message.format(book_url=book_url))
     for name in solutions.assignments():
         master = json.dumps(solutions.master(name, language, book_url), indent=1, ensure_ascii=False)
         write_atomically(folder / "source" / name / f"{name}.ipynb", f"{master}\n".encode())

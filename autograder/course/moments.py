@@ -42,12 +42,10 @@ def find_zone(name: str) -> tzinfo:
 
 
 def _unknown_zone(name: str) -> CourseError:
-    return CourseError(
-        tr(
-            "Unknown or ambiguous time zone “{name}”. Use a name such as Asia/Shanghai, or an offset such as +08:00.",
-            name=name,
-        )
+    message = tr(
+        "Unknown or ambiguous time zone “{name}”. Use a name such as Asia/Shanghai, or an offset such as +08:00."
     )
+    return CourseError(message.format(name=name))
 
 
 def parse_moment(course: Course, text: str) -> datetime:
@@ -60,9 +58,8 @@ def parse_moment(course: Course, text: str) -> datetime:
         # An hour that comes twice is read as the later one, which makes nobody late.
         return local.replace(tzinfo=zone, fold=1).astimezone(UTC).replace(tzinfo=None)
     except (ValueError, OverflowError) as error:
-        raise CourseError(
-            tr("Cannot read “{text}” as a time. Write it like 2027-03-01 23:59, or 2027-03-01 23:59 +08:00.", text=text)
-        ) from error
+        message = tr("Cannot read “{text}” as a time. Write it like 2027-03-01 23:59, or 2027-03-01 23:59 +08:00.")
+        raise CourseError(message.format(text=text)) from error
 
 
 def _westernize(text: str) -> str:
@@ -104,9 +101,8 @@ def _split_zone(course: Course, text: str) -> tuple[str, tzinfo]:
 
 def _read_local(text: str, zone: tzinfo) -> datetime:
     if (numbers := _DAY_AND_MONTH_FIRST.search(text)) and _could_swap(int(numbers[1]), int(numbers[2])):
-        raise CourseError(
-            tr("“{numbers}” could put the day or the month first. Start with the year: 2027-03-01.", numbers=numbers[0])
-        )
+        message = tr("“{numbers}” could put the day or the month first. Start with the year: 2027-03-01.")
+        raise CourseError(message.format(numbers=numbers[0]))
     text, ends_day = re.subn(r"(?<![\d:])24:00(?::00)?", "00:00", text)
     today = datetime.now(zone).replace(tzinfo=None)
     # A part that the text leaves out comes from the default, so two defaults reveal which are missing.
@@ -150,9 +146,8 @@ def describe_moment(course: Course, moment: datetime) -> str:
 def parse_duration(text: str) -> timedelta:
     written = unicodedata.normalize("NFKC", text).strip().lower()
     if written != "0" and (not written or _DURATION.sub("", written)):
-        raise CourseError(
-            tr("Cannot read “{text}” as a length of time. Write it like 30m, 12h, 2d or 1d12h.", text=text)
-        )
+        message = tr("Cannot read “{text}” as a length of time. Write it like 30m, 12h, 2d or 1d12h.")
+        raise CourseError(message.format(text=text))
     parts = _DURATION.findall(written)
     return timedelta(seconds=sum(float(count) * _UNITS.get(unit, _UNITS.get(unit[0], 0)) for count, unit in parts))
 

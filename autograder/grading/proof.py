@@ -22,7 +22,6 @@ def prove(grader: NotebookGrader) -> Proof:
             problems.append(tr("The solution fails {id}: {message}", id=cell.id, message=cell.message))
         for cell in (cell for cell in blank.result.cells if cell.role == "test" and cell.score):
             free.append(f"{master.name}/{cell.id}")
-            problems.append(
-                tr("An untouched notebook earns points from {id}. Is ### BEGIN SOLUTION missing?", id=cell.id)
-            )
+            message = tr("An untouched notebook earns points from {id}. Is ### BEGIN SOLUTION missing?")
+            problems.append(message.format(id=cell.id))
     return Proof(Flaws(tuple(unpassable), tuple(free)), problems)

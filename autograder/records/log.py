@@ -98,9 +98,8 @@ def describe(course: Course, fact: f.Fact) -> str:
             )
             return tr("extension: {given}", given=given)
         case f.Timing():
-            return tr(
-                "attempt {number} dated {time}", number=some(fact.attempts), time=describe_moment(course, fact.time)
-            )
+            message = tr("attempt {number} dated {time}")
+            return message.format(number=some(fact.attempts), time=describe_moment(course, fact.time))
         case f.Penalty():
             return tr("penalty on {notebook}: {points}", notebook=fact.notebook, points=points(fact.points) or "–")
         case f.Choice():

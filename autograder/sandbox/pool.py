@@ -23,14 +23,12 @@ _ONE_THREAD = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NU
 class SandboxUnavailable(CourseError):
     @classmethod
     def because(cls, cause: str) -> "SandboxUnavailable":
-        return cls(
-            tr(
-                "Students' code cannot be confined here ({cause}), so it was not run. Grade on Linux 6.2 or later with "
-                "Landlock and libseccomp: on Windows use WSL2, on macOS a Linux container or virtual machine. "
-                "If this Linux machine is disposable and holds nothing secret, --no-sandbox grades unconfined.",
-                cause=cause,
-            )
+        message = tr(
+            "Students' code cannot be confined here ({cause}), so it was not run. Grade on Linux 6.2 or later with "
+            "Landlock and libseccomp: on Windows use WSL2, on macOS a Linux container or virtual machine. "
+            "If this Linux machine is disposable and holds nothing secret, --no-sandbox grades unconfined."
         )
+        return cls(message.format(cause=cause))
 
 
 class WarmProcess:

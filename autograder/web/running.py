@@ -122,10 +122,11 @@ def _greeting(server: Server, options: Options, host: str, port: int) -> str:
     write_atomically(course.state / LAST_SERVED_FILE, url.encode())
     no_book = tr(" (not built: run `make site`, or give --book DIR)")
     kept = course.state / STAFF_SECRET
+    message = tr("in {kept}")
     lines = [
         tr("Book: ") + f"{url}/" + ("" if server.book else no_book),
         tr("Staff: ") + f"{url}/instructor",
-        tr("Staff secret: ") + (tr("in {kept}", kept=kept) if options.hide_secret else server.staff_secret),
+        tr("Staff secret: ") + (message.format(kept=kept) if options.hide_secret else server.staff_secret),
         tr("Students' links: ") + "softmax-course links",
     ]
     if not address.is_loopback:

@@ -40,9 +40,8 @@ def match(course: Course, arguments: Namespace) -> None:
         rulings = Roster.of(course).matches.values()
         numbers = {each.id for each in rulings if each.assignment == name and code in (each.code, each.shown)}
         if len(numbers) != 1:
-            raise CourseError(
-                tr("No single match is “{code}”. `softmax-course log` shows each, for `undo`.", code=code)
-            )
+            message = tr("No single match is “{code}”. `softmax-course log` shows each, for `undo`.")
+            raise CourseError(message.format(code=code))
         undo(course, arguments.actor, numbers.pop())
     elif code:
         work = unmatched.find(course, name, code)
@@ -55,12 +54,8 @@ def match(course: Course, arguments: Namespace) -> None:
         show(tr("To take that back: {command}", command=f"softmax-course match {name} {work.code} --undo"))
         if student and work.label.time is None and work.label.late is None:
             settle = f"softmax-course settle {name} {student.id} --handed-in"
-            show(
-                tr(
-                    "It has no time, and counts as on time. If it was late, grade it and run `{settle} TIME`.",
-                    settle=settle,
-                )
-            )
+            message = tr("It has no time, and counts as on time. If it was late, grade it and run `{settle} TIME`.")
+            show(message.format(settle=settle))
     _show_unmatched(course, name, waiting := unmatched.waiting(course, name))
     if not waiting:
         show(tr("Nothing is unmatched. Next: {command}", command=f"softmax-course grade {name}"))

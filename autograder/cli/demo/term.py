@@ -58,10 +58,7 @@ def run_demo(folder: Path, language: str, options: list[str], command_line: Call
         (tr("A feedback page"), page.as_uri()),
         (tr("The class report"), (course.root / "report.html").as_uri()),
         (tr("The grades"), course.root / "grades.csv"),
-        (
-            tr("To mark the written answers"),
-            f"{program} serve --course {shlex.quote(str(folder))}",
-        ),
+        (tr("To mark the written answers"), f"{program} serve --course {shlex.quote(str(folder))}"),
     ]
     print(tr("\n{count} simulated students were graded. Where to look:", count=len(STUDENTS)))
     print("\n".join(f"  {what}: {where}" for what, where in places))

@@ -16,14 +16,11 @@ def exchange_entries(course: Course, assignment: str, download: Download) -> lis
     root = course.config.ExchangeCollect.get("root") or course.config.Exchange.get("root") or DEFAULT_ROOT
     inbound = course.folder / root / course.layout.course_id / "inbound"
     if not course.layout.course_id or not inbound.is_dir():
-        raise CourseError(
-            tr(
-                "This course has no nbgrader exchange at {inbound}. Name the zip or folder to collect: "
-                "`softmax-course collect {assignment} PATH`.",
-                inbound=inbound,
-                assignment=assignment,
-            )
+        message = tr(
+            "This course has no nbgrader exchange at {inbound}. Name the zip or folder to collect: "
+            "`softmax-course collect {assignment} PATH`."
         )
+        raise CourseError(message.format(inbound=inbound, assignment=assignment))
     entries = []
     for folder in sorted(inbound.glob(f"*+{glob.escape(assignment)}+*")):
         try:

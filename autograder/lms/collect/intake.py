@@ -74,20 +74,13 @@ def _refuse_mistakes(
 ) -> None:
     source = path or tr("the exchange")
     if not bundles:
-        raise CourseError(
-            tr("There is nothing to collect for {assignment} in {source}.", assignment=assignment, source=source)
-        )
+        message = tr("There is nothing to collect for {assignment} in {source}.")
+        raise CourseError(message.format(assignment=assignment, source=source))
     if not roster.students and any(bundle.label.origin != "exchange" for bundle in bundles):
         raise CourseError(tr("The roster is empty, so no file can be matched. Run `softmax-course roster FILE` first."))
     if other := mistaken_for(course, assignment, bundles, notebooks):
-        raise CourseError(
-            tr(
-                "Most notebooks in {source} belong to {other}, not {assignment}. Nothing was collected.",
-                source=source,
-                other=other,
-                assignment=assignment,
-            )
-        )
+        message = tr("Most notebooks in {source} belong to {other}, not {assignment}. Nothing was collected.")
+        raise CourseError(message.format(source=source, other=other, assignment=assignment))
 
 
 def _read(assignment: str, bundle: Bundle, notebooks: Notebooks, outcome: Collected) -> Files:

@@ -73,13 +73,8 @@ def waiting(course: Course, assignment: str) -> list[Work]:
 def find(course: Course, assignment: str, code: str) -> Work:
     found = [work for work in waiting(course, assignment) if code in (work.code, work.shown)]
     if len(found) != 1:
-        raise CourseError(
-            tr(
-                "No single unmatched file is “{code}”. `softmax-course match {assignment}` lists their codes.",
-                code=code,
-                assignment=assignment,
-            )
-        )
+        message = tr("No single unmatched file is “{code}”. `softmax-course match {assignment}` lists their codes.")
+        raise CourseError(message.format(code=code, assignment=assignment))
     return found[0]
 
 

@@ -37,24 +37,18 @@ class Worksheet:
         labels = [bundle.label for bundle in bundles if bundle.label.origin == "moodle"]
         listed = [label for label in labels if label.key in participants]
         if labels and not listed:
-            raise CourseError(
-                tr(
-                    "{path} lists none of the zip's participants, so nothing was collected. Download the worksheet "
-                    "of {assignment}. For group work, leave out --worksheet.",
-                    path=self.path,
-                    assignment=assignment,
-                )
+            message = tr(
+                "{path} lists none of the zip's participants, so nothing was collected. Download the worksheet "
+                "of {assignment}. For group work, leave out --worksheet."
             )
+            raise CourseError(message.format(path=self.path, assignment=assignment))
         untimed = [label.name for label in listed if label.key not in self.times]
         if self.has_times and untimed:
-            raise CourseError(
-                tr(
-                    "{path} is older than the zip: it shows no submission by {untimed}. Nothing was collected. "
-                    "Download the zip and the worksheet again.",
-                    path=self.path,
-                    untimed=untimed[0],
-                )
+            message = tr(
+                "{path} is older than the zip: it shows no submission by {untimed}. Nothing was collected. "
+                "Download the zip and the worksheet again."
             )
+            raise CourseError(message.format(path=self.path, untimed=untimed[0]))
 
     def remember(self, assignment: str) -> None:
         """Who the participants are, and the file itself for `export` to fill in."""

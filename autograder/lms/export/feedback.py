@@ -12,9 +12,8 @@ def feedback_zip(course: Course, name: str, standings: dict[str, Standing], part
     wanted = {Status.GRADED, Status.UNREADABLE, *([Status.AWAITING_MARKS] if partial else [])}
     ready = {who: each.history.attempts for who, each in standings.items() if each.status in wanted}
     if not ready:
-        raise CourseError(
-            tr("No feedback for {name} is finished. Grade and mark it first, or ask for partial scores.", name=name)
-        )
+        message = tr("No feedback for {name} is finished. Grade and mark it first, or ask for partial scores.")
+        raise CourseError(message.format(name=name))
     prefixes = {who: next((each.prefix for each in reversed(ready[who]) if each.prefix), "") for who in ready}
     pages = {
         f"{prefix or who + '/'}{page.stem}-feedback.html": page.read_bytes()
@@ -23,10 +22,6 @@ def feedback_zip(course: Course, name: str, standings: dict[str, Standing], part
     }
     notes = [tr("Students with feedback in the zip: {count}.", count=len(ready))]
     if 0 < len(outside := [who for who in ready if not prefixes[who]]) < len(ready):
-        notes.append(
-            tr(
-                "Send these their page yourself, as their work did not come through the LMS: {names}.",
-                names=some(outside),
-            )
-        )
+        message = tr("Send these their page yourself, as their work did not come through the LMS: {names}.")
+        notes.append(message.format(names=some(outside)))
     return pack(pages), notes

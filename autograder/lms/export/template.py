@@ -35,12 +35,8 @@ def fill_template(
     if sheet.system not in (system, "") or (system == "canvas" and not sheet.system):
         raise CourseError(tr("{path} does not look like {title}'s export.", path=path, title=system.title()))
     if len(by_assignment) > 1 and (column or "participant" in sheet.columns):
-        raise CourseError(
-            tr(
-                "This fills one column, so name one assignment: {names}.",
-                names=", ".join(by_assignment),
-            )
-        )
+        message = tr("This fills one column, so name one assignment: {names}.")
+        raise CourseError(message.format(names=", ".join(by_assignment)))
     form = _Form(course, sheet, system)
     for assignment, students in by_assignment.items():
         form.fill(assignment, students, shown, column)
@@ -89,23 +85,11 @@ class _Form:
                 count += 1
                 scales.add(maximum)
         heading, left = self.sheet.header[place], len(self.people) - count
-        self.notes.append(
-            tr(
-                "{assignment}: {count} grades are in “{heading}”, and {left} rows are as they were.",
-                assignment=assignment,
-                count=count,
-                heading=heading,
-                left=left,
-            )
-        )
+        message = tr("{assignment}: {count} grades are in “{heading}”, and {left} rows are as they were.")
+        self.notes.append(message.format(assignment=assignment, count=count, heading=heading, left=left))
         for maximum in sorted(scales - {max_score}):
-            self.notes.append(
-                tr(
-                    "  Scores out of {max_score:g} were scaled to the column's {maximum:g}.",
-                    max_score=max_score,
-                    maximum=maximum,
-                )
-            )
+            message = tr("  Scores out of {max_score:g} were scaled to the column's {maximum:g}.")
+            self.notes.append(message.format(max_score=max_score, maximum=maximum))
         if names := ", ".join(capped):
             self.notes.append(tr("  Capped at the maximum: {names}.", names=names))
         if names := ", ".join(sorted(scores.keys() - {who for _, who in self.people})):
@@ -146,9 +130,8 @@ class _Form:
         self.sheet.header.append(assignment)
         for _, row in self.sheet.rows:
             row.insert(place, self._number(max_score) if row is self.maxima else "")
-        self.notes.append(
-            tr("No column is named for {name}, so one was added. To fill another, name it.", name=assignment)
-        )
+        message = tr("No column is named for {name}, so one was added. To fill another, name it.")
+        self.notes.append(message.format(name=assignment))
         return place
 
     def _maximum(self, row: list[str], place: int) -> float:
@@ -162,12 +145,8 @@ class _Form:
         number = _NUMBER.search(re.sub(r"\.(?=\d{3},)|,(?=\d{3}\b)", "", stated).replace(",", "."))
         heading = self.sheet.header[place]
         if (stated.strip() and not number) or _NOT_POINTS.search(heading):
-            raise CourseError(
-                tr(
-                    "“{heading}” does not take points. Set it to a score in the LMS, and download the file again.",
-                    heading=heading,
-                )
-            )
+            message = tr("“{heading}” does not take points. Set it to a score in the LMS, and download the file again.")
+            raise CourseError(message.format(heading=heading))
         return float(number[0]) if number else 0.0
 
     def finish(self) -> bytes:

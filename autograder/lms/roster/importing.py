@@ -63,14 +63,8 @@ class _Matcher:
         student = self._choose(person, known)
         earlier = self.placed.setdefault(student, person)
         if letters(earlier.student.name) != letters(person.student.name) and person.student.name:
-            raise _Doubt(
-                tr(
-                    "“{person}” has the same id as “{earlier}” in row {line}.",
-                    person=person,
-                    earlier=earlier,
-                    line=earlier.line,
-                )
-            )
+            message = tr("“{person}” has the same id as “{earlier}” in row {line}.")
+            raise _Doubt(message.format(person=person, earlier=earlier, line=earlier.line))
 
     def _choose(self, person: Person, known: str | None) -> str:
         if exact := self.roster.by_id(person.own_id):
@@ -92,13 +86,10 @@ class _Matcher:
     def _ask(self, person: Person, twin: str) -> str:
         if self.lookalikes == "ask":
             other = self.roster.students.get(twin) or self.placed[twin]
-            raise _Doubt(
-                tr(
-                    "“{person}” is likely a duplicate of “{other}”. Run again with --lookalikes same or different.",
-                    person=person,
-                    other=other,
-                )
+            message = tr(
+                "“{person}” is likely a duplicate of “{other}”. Run again with --lookalikes same or different."
             )
+            raise _Doubt(message.format(person=person, other=other))
         if self.lookalikes == "different":
             self._check_id(person)
         return twin if self.lookalikes == "same" else person.own_id
@@ -108,16 +99,11 @@ class _Matcher:
         if not person.own_id or (only_email and self._has_school_ids):
             raise _Doubt(tr("“{person}” has no id.", person=person))
         if re.fullmatch(r"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+", person.own_id, re.IGNORECASE):
-            raise _Doubt(
-                tr(
-                    "a spreadsheet rounded the id to {own_id}. Use the original file, or a column of text.",
-                    own_id=person.own_id,
-                )
-            )
+            message = tr("a spreadsheet rounded the id to {own_id}. Use the original file, or a column of text.")
+            raise _Doubt(message.format(own_id=person.own_id))
         if not is_usable_id(person.own_id):
-            raise _Doubt(
-                tr("“{own_id}” is not an id: it may hold only letters, digits and . _ - + @", own_id=person.own_id[:60])
-            )
+            message = tr("“{own_id}” is not an id: it may hold only letters, digits and . _ - + @")
+            raise _Doubt(message.format(own_id=person.own_id[:60]))
 
 
 def _store(connection: Connection, roster: Roster, placed: dict[str, Person], outcome: Imported) -> None:
