@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,27 @@ def released_template(tmp_path_factory):
 def released_course(released_template, tmp_path):
     """The folder of a copy of that course, to do anything with."""
     return Path(shutil.copytree(released_template, tmp_path / "course"))
+
+
+@pytest.fixture
+def db_url():
+    """Of a real PostgreSQL server, which this starts."""
+    initdb = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
+    if initdb is None:
+        assert not os.environ.get("CI"), "CI must install PostgreSQL"
+        pytest.skip("PostgreSQL is not installed")
+    user = {"user": 65534, "group": 65534} if os.geteuid() == 0 else {}  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            os.chown(folder, 65534, 65534)
+
+        def run(program, *words):
+            words = [Path(initdb).with_name(program), "-D", f"{folder}/data", *words]
+            subprocess.run(words, cwd=folder, check=True, stdout=subprocess.DEVNULL, **user)
+
+        run("initdb", "--auth=trust", "--username=course", "--no-sync", "--encoding=UTF8", "--locale=C")
+        run("pg_ctl", "start", "--wait", "-o", f"-k {folder} -c listen_addresses=''")
+        try:
+            yield f"postgresql+psycopg://course@/postgres?host={folder}"
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")

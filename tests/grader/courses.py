@@ -5,12 +5,13 @@ import io
 import json
 import os
 import subprocess
+from typing import NamedTuple
 
 import nbformat
 from nbgrader.api import Gradebook
 
 from autograder.course.folder import Course
-from autograder.mirror.rows import read_results
+from autograder.records.ledger import read_details, transaction
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
@@ -92,11 +93,30 @@ def hand_in(folder, student, content, assignment="ps", name=None):
     return path
 
 
+class Graded(NamedTuple):
+    """What the grader made of the attempt that counts."""
+
+    auto_score: float
+    max_auto_score: float
+    problem: str | None  # the status, if it is "unreadable" or "needs attention"
+    reason: str
+    notebooks: list
+
+    def cells(self):
+        return [each for notebook in self.notebooks for each in notebook.cells]
+
+
 def results(folder, assignment="ps"):
-    gradebook = Course(folder).gradebook
-    with gradebook.read() as connection:
-        found = {result.student: result for result in read_results(connection, assignment)}
-    gradebook.close()
+    """By student, for those who have a result. Unlike a command, this brings nothing up to date first."""
+    found = {}
+    with transaction(Course(folder)) as opened:
+        record = opened.record(assignment)
+        for standing in map(record.standing, filter(None, record.facts)):
+            if result := standing.counting and standing.counting.result:
+                problem = str(standing.status) if standing.status in ("unreadable", "needs attention") else None
+                detail = read_details(opened.connection, [result])[result.id]
+                most = record.terms.max_automatic
+                found[standing.student] = Graded(result.automatic, most, problem, standing.reason, detail)
     return found
 
 

@@ -1,12 +1,4 @@
-"""The gradebook on a real PostgreSQL server, which this starts."""
-
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
-
-import pytest
+"""The gradebook on a real PostgreSQL server."""
 
 from tests.grader.courses import (
     auto_scores,
@@ -19,29 +11,6 @@ from tests.grader.courses import (
     solved,
     write_master,
 )
-
-
-@pytest.fixture
-def db_url():
-    initdb = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
-    if initdb is None:
-        assert not os.environ.get("CI"), "CI must install PostgreSQL"
-        pytest.skip("PostgreSQL is not installed")
-    user = {"user": 65534, "group": 65534} if os.geteuid() == 0 else {}  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            os.chown(folder, 65534, 65534)
-
-        def run(program, *words):
-            words = [Path(initdb).with_name(program), "-D", f"{folder}/data", *words]
-            subprocess.run(words, cwd=folder, check=True, stdout=subprocess.DEVNULL, **user)
-
-        run("initdb", "--auth=trust", "--username=course", "--no-sync", "--encoding=UTF8", "--locale=C")
-        run("pg_ctl", "start", "--wait", "-o", f"-k {folder} -c listen_addresses=''")
-        try:
-            yield f"postgresql+psycopg://course@/postgres?host={folder}"
-        finally:
-            run("pg_ctl", "stop", "--mode=immediate")
 
 
 def test_a_term_on_postgresql(tmp_path, db_url):

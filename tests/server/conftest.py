@@ -12,15 +12,18 @@ import time
 import pytest
 import requests
 from bs4 import BeautifulSoup
+from nbgrader.api import Gradebook
 
-from autograder.course.folder import Course
+from autograder.actions.enrolling import student_links
+from autograder.actions.releasing import release_in_force
+from autograder.actions.rulings import set_rules
+from autograder.assignments.releases import load_release
 from autograder.cli.demo.students import Simulator
-from autograder.gradebook import tables
-from autograder.mirror.cells import ensure_row
-from autograder.records.links import set_base, student_links
-from autograder.web.rules import Rules, change_rules
-from autograder.assignments.compile import load_assignment
+from autograder.course.folder import Course
+from autograder.records.terms import Rules
+from tests.grader.courses import command
 
+ACTOR = "command:tests"
 HTML, JSON = {"Accept": "text/html"}, {"Accept": "application/json"}
 
 
@@ -48,24 +51,29 @@ class Served:
         assert "Staff secret" in self.greeting, self.log.read_text()
         self.url, self.port = re.search(r"(http://localhost:(\d+))/", self.greeting).groups()
         self.secret = re.search(r"Staff secret: (.+)", self.greeting)[1]
-        set_base(self.course, self.url)
 
     def stop(self):
         self.process.terminate()
         self.process.communicate()
+
+    def run(self, *words):
+        return command(self.course.folder, *words).stdout
+
+    def nbgrader(self):
+        return Gradebook(f"{self.course.layout.db_url}?timeout=60")
 
     def sign_in(self, name):
         return Staff(self, name)
 
     def enrol(self, student=None, **names):
         student = student or f"s{next(self._numbers):03}"
-        with self.course.gradebook.write() as connection:
-            ensure_row(connection, tables.student, {"id": student}, **names)
-        return Student(self, student, student_links(self.course)[student])
+        with self.nbgrader() as gradebook:
+            gradebook.add_student(student, **names)
+        return Student(self, student, student_links(self.course, ACTOR, [student])[student])
 
     def notebook(self, assignment="softmax", kind="right", student="s", **answers):
         """Keyword arguments replace the answers of those cells, with `_` for `-`."""
-        simulator = Simulator(load_assignment(self.course, assignment).notebooks[0])
+        simulator = Simulator(load_release(self.course, release_in_force(self.course, assignment)).notebooks[0])
         notebook = json.loads(simulator.notebook(student, kind))
         for cell in notebook["cells"]:
             cell["source"] = answers.get(cell["id"].replace("-", "_"), cell["source"])
@@ -152,7 +160,7 @@ def running(released_template, tmp_path_factory):
 def served(running):
     """With each assignment's rules as they were at first."""
     for name in ("softmax", "losses", "calibration"):
-        change_rules(running.course, name, "tests", **Rules()._asdict())
+        set_rules(running.course, ACTOR, name, **Rules()._asdict())
     return running
 
 

@@ -6,6 +6,7 @@ import subprocess
 import psutil
 import requests
 
+from autograder.grading.notebook import Machine
 from autograder.web.app import create_app
 from autograder.web.context import Server
 
@@ -24,7 +25,7 @@ def test_it_listens_on_loopback_only(served):
 
 def test_every_staff_route_needs_the_cookie_and_every_action_the_token(served, student, staff):
     values = {"name": "softmax", "notebook": "softmax", "cell": "question-shift", "student": student.id}
-    rules = create_app(Server(served.course, None)).url_map.iter_rules()
+    rules = create_app(Server(served.course, served.secret, None, Machine())).url_map.iter_rules()
     guarded = [
         rule for rule in rules if rule.endpoint.split(".")[0] not in ("student", "book", "static", "feedback_style")
     ]
@@ -57,11 +58,12 @@ def test_the_cookie_is_secure_behind_https(served):
 def test_a_link_opens_one_students_work_and_nothing_else(served, student):
     served.enrol().hand_in(question_shift="Private thoughts")
     assert requests.get(f"{student.url}/softmax/attempts/1").status_code == 404
-    student.hand_in(kind="blank")
+    student.hand_in(kind="blank", question_epsilon="My own thoughts")
+    assert "My own thoughts" in student.page()
     assert not any(text in student.page() for text in ("Private thoughts", "BEGIN SOLUTION", "which cancels"))
     for path in ("concise", "concise/download", "concise/result", "%2e%2e/download"):
         assert requests.get(f"{student.url}/{path}").status_code == 404
-    for path in ("gradebook.db", "%2e%2e/course/gradebook.db", "server-assets/%2e%2e/keys.py", "%00"):
+    for path in ("gradebook.db", "%2e%2e/course/gradebook.db", "server-assets/%2e%2e/app.py", "%00"):
         assert requests.get(f"{served.url}/{path}").status_code == 404
     headers = requests.get(student.url).headers
     assert (headers["Referrer-Policy"], headers["Cache-Control"]) == ("no-referrer", "no-store")
@@ -92,7 +94,7 @@ def test_the_book_is_at_the_root(served):
 
 
 def test_without_a_book_the_root_says_how_to_add_it(served):
-    assert "--book" in create_app(Server(served.course, None)).test_client().get("/en/softmax.html").text
+    assert "--book" in create_app(Server(served.course, served.secret, None, Machine())).test_client().get("/en/softmax.html").text
 
 
 def test_one_course_has_one_server(served):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -103,6 +104,14 @@ class Term:
             }
             for folder in self.root.glob(f"submitted/*/{assignment}")
         }
+
+    def attempts(self, student, assignment="squares"):
+        """The files of each attempt, from the zips that `attempts` lists."""
+        found = []
+        for path in re.findall(r"^ +(/.+\.zip)$", self.run("attempts", assignment, student), re.MULTILINE):
+            with zipfile.ZipFile(path) as archive:
+                found.append({name: archive.read(name) for name in archive.namelist()})
+        return found
 
     def grades(self, *options, assignment="squares"):
         self.run("export", assignment, *options)
