@@ -21,10 +21,10 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 import solutions
-from autograder.course.folder import Course
-from autograder.cli.demo.students import Kind, Simulator
 from autograder.actions.grading import core_count
 from autograder.assignments.compile import load_assignment
+from autograder.cli.demo.students import Kind, Simulator
+from autograder.course.folder import Course
 from benchmarks.otter_peer import otter_commands
 
 # No endless loops or crashes: nbgrader would wait 30 s a test cell or give up, which would flatter us.

@@ -20,11 +20,12 @@ from pathlib import Path
 
 import requests
 
-from autograder.course.folder import Course
-from autograder.cli.demo.students import Kind, Simulator
-from autograder.records.links import set_base, student_links
+from autograder.actions.editing import roll
+from autograder.actions.enrolling import set_base, student_links
 from autograder.assignments.compile import load_assignment
-from autograder.records.standing import standings
+from autograder.cli.demo.students import Kind, Simulator
+from autograder.course.folder import Course
+from autograder.records.facts import GRADER
 
 KINDS: dict[Kind, int] = {
     "right": 50,
@@ -37,7 +38,7 @@ KINDS: dict[Kind, int] = {
 }
 IDLE_HAND_INS = 10
 PATIENCE_SECONDS = 600
-COMMAND = [sys.executable, "-m", "autograder"]
+COMMAND = [str(Path(sys.executable).with_name("softmax-course"))]
 
 
 @dataclass
@@ -87,7 +88,7 @@ class Server:
     def __init__(self, course: Course) -> None:
         self.course, self.port = course, "0"
         self.start()
-        set_base(course, f"http://127.0.0.1:{self.port}")
+        set_base(course, GRADER, f"http://127.0.0.1:{self.port}")
 
     def start(self) -> None:
         words = [*COMMAND, "serve", "-C", str(self.course.folder), "--port", self.port]
@@ -103,7 +104,7 @@ class Server:
 def enrol(course: Course, assignment: str) -> list[Student]:
     simulator, chance = Simulator(load_assignment(course, assignment).notebooks[0]), random.Random(0)
     students = []
-    for place, (student, url) in enumerate(student_links(course).items()):
+    for place, (student, url) in enumerate(student_links(course, GRADER).items()):
         [kind] = chance.choices(list(KINDS), list(KINDS.values()))
         notebook = simulator.notebook(student, kind if place > IDLE_HAND_INS else "partly right")
         students.append(Student(student, f"{url}/{assignment}", notebook))
@@ -143,7 +144,7 @@ def report(course: Course, assignment: str, idle: list[Student], students: list[
         stored = (course.path("submitted", assignment, student.id) / f"{assignment}.ipynb").read_bytes()
         return stored == student.notebook and hashlib.sha256(stored).hexdigest() == student.checksum
 
-    scored = {each.student.id for each in standings(course, [assignment]) if each.raw_score is not None}
+    scored = {who for who, each in roll(course, assignment).standings.items() if each.scored}
     kept, graded = sum(map(is_kept, students)), sum(each.id in scored for each in students)
     print(f"{len(students)} receipts, {kept} files kept, {graded} graded")
     for label, group in [("Idle", idle), ("Rush", students)]:

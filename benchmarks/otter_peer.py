@@ -4,9 +4,9 @@ import json
 import zipfile
 from pathlib import Path
 
-from autograder.course.folder import Course
 from autograder.actions.releasing import student_files
 from autograder.assignments.compile import load_assignment
+from autograder.course.folder import Course
 
 _TEST = """from otter.test_files import test_case
 

@@ -11,7 +11,6 @@ BOOK_LANGUAGES = ("en", "zh")  # the masters and the checks' hints are in these 
 language = ContextVar("language", default="en")
 
 
-@cache
 def languages() -> list[str]:
     return ["en", *sorted(path.stem for path in LOCALES.glob("*.po"))]
 
