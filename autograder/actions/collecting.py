@@ -10,7 +10,6 @@ from autograder.course.folder import Course
 from autograder.course.language import as_text, tr
 from autograder.lms.collect import unmatched
 from autograder.lms.collect.intake import Collected, read_download
-from autograder.lms.collect.sorting import FILES
 from autograder.records import nbgrader_tables as t
 from autograder.records.attempts import attempt_files, next_number
 from autograder.records.facts import Attempt, Match, Timing, Undo
@@ -60,17 +59,13 @@ def _has_stale_time(record: Record, new: Attempt) -> bool:
 
 def match(course: Course, actor: str, name: str, work: unmatched.Work, student: str) -> int:
     """Other work from the same LMS account goes with it, now and in later downloads. With no student, it is ignored."""
-    label, account = work.label, as_text(work.label.key) if student and work.label.origin != FILES else ""
-    held = [
-        each
-        for each in unmatched.waiting(course, name)
-        if (each.label.origin, each.label.key) == (label.origin, account)
-    ]
+    origin, account = work.account if student else (work.label.origin, "")
+    held = [each for each in unmatched.waiting(course, name) if each.account == work.account]
     works = (held if account else [work]) if student else []
     attempts = [each.store(course, name, student, unmatched.held_files(course, name, each)) for each in works]
     with editing(course, actor) as edit:
         record = edit.open(name, [student] if student else [])
-        number = edit.add(Match(work.code, as_text(work.shown), label.origin, account).about(name, student))
+        number = edit.add(Match(work.code, as_text(work.shown), origin, account).about(name, student))
         for attempt in attempts:
             _record(edit, record, replace(attempt, match=number))
         if not student:

@@ -38,24 +38,15 @@ def extend(course: Course, actor: str, name: str, student: str, given: datetime 
         if deadline.time < due.time:
             raise CourseError(tr("That time is before the class's own deadline."))
         if length and deadline.time < had.time:
-            message = tr(
-                "{student} already has until {time}, and a length counts from the class's deadline. "
-                "To shorten the extension, give a time or withdraw it first.",
-                student=student,
-                time=describe_moment(course, had.time),
-            )
-            raise CourseError(message)
+            message = tr("{student} already has until {time}. To shorten that, give a time or withdraw it first.")
+            raise CourseError(message.format(student=student, time=describe_moment(course, had.time)))
         edit.add(Extension(until, length, assignment=name, student=student))
         is_closed = record.terms.rules.closed
     time = describe_moment(course, deadline.time)
     said = tr("For {student}, {name} is due {time}.", student=student, name=name, time=time)
     if is_closed and given:
         is_over = deadline.late_by(now()) or deadline == due
-        said += (
-            tr(" Hand-in stays closed to them.")
-            if is_over
-            else tr(" Until then they can hand in, though it is closed.")
-        )
+        return said + (tr(" Hand-in stays closed to them.") if is_over else tr(" Hand-in is open to them until then."))
     return said
 
 

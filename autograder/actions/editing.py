@@ -12,9 +12,9 @@ from autograder.mirror.reading_back import read_back
 from autograder.mirror.rows import write_rows
 from autograder.mirror.survey import Survey
 from autograder.records.database import shut_out_nbgrader
-from autograder.records.entered import read_mirrored, store_mirrored
 from autograder.records.facts import NBGRADER, Fact
 from autograder.records.ledger import Record, Transaction, transaction
+from autograder.records.mirrored import read_mirrored, store_mirrored
 from autograder.records.results import Detail
 from autograder.records.standing import Standing
 from autograder.records.students import Student

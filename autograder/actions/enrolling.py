@@ -20,9 +20,7 @@ from autograder.records.schema import link
 STAFF_SECRET = "staff-secret"
 
 
-def import_roster(
-    course: Course, actor: str, path: Path, id_heading: str = "", lookalikes: Lookalikes = "ask"
-) -> Imported:
+def import_roster(course: Course, actor: str, path: Path, id_heading: str, lookalikes: Lookalikes) -> Imported:
     sheets = read_sheets(path, id_heading)
     if not (people := [person for sheet in sheets for person in read_people(sheet)]):
         raise CourseError(tr("{path} lists no students.", path=path))

@@ -65,9 +65,7 @@ class Grader:
     ) -> list[Evaluation]:
         """Whatever we have not graded with this very release."""
         standings = roll(self.course, self.release.assignment).standings.values()
-        waiting = [
-            each for standing in standings for each in to_grade(standing, lambda it: not force and self._is_ours(it))
-        ]
+        waiting = [each for it in standings for each in to_grade(it, (lambda _: False) if force else self._is_ours)]
         finished, outcomes = queue.SimpleQueue[Future[Outcome]](), list[Outcome]()
         pool = ThreadPoolExecutor(jobs or core_count() + 1)  # one more, so that no core idles while a job is made ready
         try:

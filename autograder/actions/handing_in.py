@@ -45,9 +45,7 @@ def obstacle(course: Course, history: History, time: datetime) -> str:
     if terms.rules.closed and not (deadline and deadline != terms.due and not deadline.late_by(time)):
         return tr("Your instructor has closed this assignment.")
     if deadline and deadline.is_cut_off(time, terms.policy):
-        message = tr(
-            "The deadline was {time}, and late work is no longer accepted. Ask your instructor for an extension."
-        )
+        message = tr("The deadline was {time}, and late work is no longer accepted. Ask for an extension.")
         return message.format(time=describe_moment(course, deadline.time))
     if attempts_left(history) == 0:
         limit = (terms.rules.max_attempts or 0) + history.extra_attempts

@@ -2,7 +2,6 @@
 
 import math
 import unicodedata
-from collections.abc import Collection
 from typing import NamedTuple
 
 from autograder.actions.editing import editing
@@ -45,14 +44,7 @@ def parse_score(text: str) -> float | None:
 
 
 def save_mark(
-    course: Course,
-    actor: str,
-    name: str,
-    students: Collection[str],
-    work: str,
-    seen: Written,
-    new: Written,
-    reason: str = "",
+    course: Course, actor: str, name: str, students: set[str], work: str, seen: Written, new: Written, reason: str = ""
 ) -> None:
     """Gives each student's copy of this work the same mark, or changes none."""
     if len(new.comment) > MAX_COMMENT:

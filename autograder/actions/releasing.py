@@ -18,9 +18,10 @@ from autograder.course.packing import pack
 from autograder.grading.notebook import Machine, NotebookGrader
 from autograder.grading.proof import prove
 from autograder.mirror.cells import register_cells
-from autograder.records.entered import REWRITE, are_same_cells
 from autograder.records.facts import GRADER, INHERITED, Flaws, Note, Release
 from autograder.records.ledger import transaction
+from autograder.records.mirrored import REWRITE
+from autograder.records.outline import are_same_cells
 from autograder.records.reasons import because
 
 
@@ -38,12 +39,7 @@ class InForce(NamedTuple):
 
 
 def release(
-    course: Course,
-    actor: str,
-    name: str,
-    machine: Machine | None,
-    due: datetime | None = None,
-    discard_marks: bool = False,
+    course: Course, actor: str, name: str, machine: Machine | None, due: datetime | None, discard_marks: bool
 ) -> Assignment:
     """With no machine to prove it on, the release is taken on trust."""
     with course.lock(f"release-{name}"):
@@ -132,9 +128,7 @@ def _protect_marks(course: Course, assignment: Assignment) -> None:
     attempts = (each for standing in roll(course, assignment.name).standings.values() for each in standing.attempts)
     for cell, mark in ((line.cell, line.mark) for each in attempts for line in each.lines if line.mark):
         if (cell.place, cell.role) not in kept and (mark.score is not None or mark.extra_credit or mark.comment):
-            gone = tr(
-                "{notebook}.ipynb no longer has the cell {id}, which has marks.", notebook=cell.notebook, id=cell.id
-            )
+            gone = tr("{file}.ipynb no longer has the cell {id}, which has marks.", file=cell.notebook, id=cell.id)
             advice = tr("Put it back, or run `softmax-course release {name} --discard-marks`.", name=assignment.name)
             raise CourseError(gone, advice)
 

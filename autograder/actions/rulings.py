@@ -49,9 +49,7 @@ def settle(
             same = (each.attempt for each in standing.attempts if each.attempt.content == dated.attempt.content)
             facts.append(f.Timing(tuple(each.number for each in same), handed_in))
         if doubtful := standing.doubtful + [scored] * (scored.flagged_late and not scored.is_settled):
-            facts.append(
-                f.Settlement({each.attempt.content: each.result.automatic for each in doubtful if each.result})
-            )
+            facts.append(f.Settlement({it.attempt.content: it.result.automatic for it in doubtful if it.result}))
         for _, line in standing.to_mark:  # an override that lapsed gives way to the automatic score
             facts += [f.Mark(line.cell.place, line.work, line.cell.points)] * (line.automatic is not None)
         for fact in facts:

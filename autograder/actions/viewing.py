@@ -44,7 +44,5 @@ def class_report(course: Course, assignment: str) -> Summary:
     found = roll(course, assignment)
     standings = list(found.standings.values())
     with tables(course) as connection:
-        details = read_details(
-            connection, [each.scored.result for each in standings if each.scored and each.scored.result]
-        )
+        details = read_details(connection, [it.scored.result for it in standings if it.scored and it.scored.result])
     return summarize(found.terms, standings, details)

@@ -15,10 +15,9 @@ from autograder.course.moments import find_zone
 from autograder.course.nbgrader_config import CONFIG_NAME
 from autograder.course.settings import update_settings
 
-_CONFIG = """c = get_config()  # noqa: F821
-
-c.CourseDirectory.course_id = "softmax"
-"""
+_CONFIG = 'c = get_config()  # noqa: F821\n\nc.CourseDirectory.course_id = "softmax"\n'
+_PRIVATE = "# Students' work and the course's secrets\n"
+_PRIVATE += "submitted/\nautograded/\nfeedback/\nunmatched/\nreports/\ngradebook.db*\n.softmax-course/\n"
 
 
 def create_course(folder: Path, language: str, timezone: str | None, book_url: str | None) -> Course:
@@ -40,10 +39,7 @@ def create_course(folder: Path, language: str, timezone: str | None, book_url: s
     update_settings(folder, language=language, timezone=timezone, book_url=book_url)
     write_atomically(folder / CONFIG_NAME, _CONFIG.encode())
     if not (folder / ".gitignore").exists():
-        private = "submitted/ autograded/ feedback/ unmatched/ reports/ gradebook.db* .softmax-course/".split()  # noqa: SIM905
-        write_atomically(
-            folder / ".gitignore", "\n".join(["# Students' work and the course's secrets", *private, ""]).encode()
-        )
+        write_atomically(folder / ".gitignore", _PRIVATE.encode())
     return Course(folder)
 
 

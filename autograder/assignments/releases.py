@@ -8,8 +8,8 @@ import msgspec
 from autograder.assignments.masters import Assignment
 from autograder.course.files import sync_folders, write_atomically
 from autograder.course.folder import Course
-from autograder.records.entered import prompts_in
 from autograder.records.facts import Cell, Release
+from autograder.records.outline import prompts_in
 
 
 def _path(course: Course, name: str, fingerprint: str) -> Path:

@@ -68,9 +68,7 @@ def next_steps(name: str, standings: Collection[Standing]) -> list[str]:
     if any(each.is_pending for each in standings):
         steps.append(f"softmax-course grade {name}")
     if any(each.needs_ruling or each.passed_over for each in standings):
-        step = tr(
-            "`softmax-course settle {name} STUDENT` accepts a score; `attempts {name} STUDENT` lists the attempts"
-        )
+        step = tr("`softmax-course attempts {name} STUDENT` shows the work, and `settle` accepts its score")
         steps.append(step.format(name=name))
     if Status.AWAITING_MARKS in statuses:
         steps.append(tr("mark the written answers in `softmax-course serve`"))

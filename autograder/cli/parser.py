@@ -38,9 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _setting_up(command: _Command) -> None:
     init = command("creating:init", "Make a course folder with the five assignments.")
     init.add_argument("folder", type=Path, metavar="DIR")
-    init.add_argument(
-        "--timezone", metavar="ZONE", help="for deadlines, such as Asia/Shanghai (default: this machine's)"
-    )
+    init.add_argument("--timezone", metavar="ZONE", help="for deadlines, as Asia/Shanghai (default: this machine's)")
     init.add_argument("--book-url", metavar="URL", help="where students read the book (default: where `serve` has it)")
     demo = command("creating:demo", "Take a class of simulated students through a term, in a new course folder.")
     demo.add_argument("folder", type=Path, nargs="?", metavar="DIR", help="default: a new temporary folder")
@@ -57,13 +55,7 @@ def _setting_up(command: _Command) -> None:
     links = command("enrolling:links", "Print each student's private hand-in link, as CSV.")
     links.add_argument("--base", metavar="URL", help="where students reach the server; remembered")
     add = links.add_mutually_exclusive_group().add_argument
-    add(
-        "--replace",
-        nargs="+",
-        default=[],
-        metavar="STUDENT",
-        help="end these students' links, and print their new ones",
-    )
+    add("--replace", nargs="+", default=[], metavar="STUDENT", help="end these students' links, and print new ones")
     add("--replace-all", action="store_true", help="end every link, and print the new ones")
 
     release = command("grading:release", "Prove an assignment, then write release/ and the students' zip.")
@@ -117,9 +109,7 @@ def _rulings(command: _Command) -> None:
     add("--cutoff", metavar="LENGTH", help="no credit after this long, such as 3d; `none` lifts it")
     add("--remove", action="store_true", help="drop this policy")
 
-    extend = command(
-        "deadlines:extend", "Give one student more time, before or after they hand in.", "assignment", "student"
-    )
+    extend = command("deadlines:extend", "Give one student more time, even afterwards.", "assignment", "student")
     add = extend.add_mutually_exclusive_group(required=True).add_argument
     add("--until", metavar="TIME", help="such as 2027-03-04 23:59")
     add("--by", metavar="LENGTH", help="such as 2d or 36h, from the class's deadline; it moves with that")

@@ -42,9 +42,7 @@ def find_zone(name: str) -> tzinfo:
 
 
 def _unknown_zone(name: str) -> CourseError:
-    message = tr(
-        "Unknown or ambiguous time zone “{name}”. Use a name such as Asia/Shanghai, or an offset such as +08:00."
-    )
+    message = tr("Unknown or ambiguous time zone “{name}”. Use a name like Asia/Shanghai, or an offset like +08:00.")
     return CourseError(message.format(name=name))
 
 
@@ -135,7 +133,7 @@ def read_timestamp(content: bytes) -> datetime | None:
 
 
 def describe_moment(course: Course, moment: datetime) -> str:
-    local = moment.replace(tzinfo=UTC).astimezone(course_zone(course))
+    local = moment.replace(microsecond=0, tzinfo=UTC).astimezone(course_zone(course))
     name, offset = course.settings.timezone, local.isoformat()[-6:]
     zone = name if name == "UTC" else tr("{name}, UTC{offset}", name=name, offset=offset)
     weekday = tr("Mon Tue Wed Thu Fri Sat Sun").split()[local.weekday()]

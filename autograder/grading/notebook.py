@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from autograder.assignments.checks.key import AnswerKey, Probe
-from autograder.assignments.masters import Assignment, MasterCell
+from autograder.assignments.masters import Assignment, Cell, MasterCell
 from autograder.course.files import Files
 from autograder.course.folder import Course
 from autograder.course.language import BOOK_LANGUAGES, book_language
@@ -61,14 +61,10 @@ class NotebookGrader:
                 ran[step.index] = outcome
             else:
                 observed[step.exercise].append(outcome)
-        concerns = [
-            explain_stop("notebook-time", 0, job.limits) for last in outcomes[-1:] if last.stop == "notebook-time"
-        ]
+        concerns = [explain_stop(last.stop, 0, job.limits) for last in outcomes[-1:] if last.stop == "notebook-time"]
         cells = self._score_cells(rebuilt.cells, files, ran, concerns)
         by_id = {cell.id: cell for cell in cells}
-        after_hidden = {
-            each.master.id for each in rebuilt.cells[_first_hidden_test(rebuilt.cells) + 1 :] if each.master
-        }
+        after_hidden = {it.master.id for it in rebuilt.cells[_first_hidden_test(rebuilt.cells) + 1 :] if it.master}
         for probe in probes:
             self._judge(probe, observed[probe.exercise], by_id, is_confidential=probe.cell_ids[0] in after_hidden)
         concerns += [doubt for cell_id, doubt in rebuilt.doubts.items() if _answer_lost_points(cells, cell_id)]
@@ -181,9 +177,7 @@ def _first_hidden_test(cells: list[Placed]) -> int:
     return next(hidden, len(cells))
 
 
-def _with_outputs(
-    placed: list[Placed], ran: dict[int, Outcome], results: dict[str, CellResult]
-) -> list[dict[str, Any]]:
+def _with_outputs(placed: list[Placed], ran: dict[int, Outcome], results: dict[str, CellResult]) -> list[Cell]:
     """A test that failed out here shows an error, so that formgrader's page agrees with its score."""
     cells = []
     for index, each in enumerate(placed):

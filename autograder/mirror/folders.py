@@ -9,9 +9,9 @@ from autograder.course.folder import Course
 from autograder.course.language import speaking
 from autograder.course.moments import now, read_timestamp
 from autograder.records.attempts import TIMESTAMP, attempt_files, executed_notebooks, receipt_files
-from autograder.records.entered import Mirrored, to_mirror
 from autograder.records.facts import NBGRADER
 from autograder.records.ledger import Transaction, read_details
+from autograder.records.mirrored import Mirrored, to_mirror
 from autograder.records.standing import Standing
 from autograder.records.submitted import ORIGIN, as_submitted, link_on_the_way, stamp_of
 from autograder.records.weighing import Weighed
@@ -30,10 +30,8 @@ def lay_out(transaction: Transaction, standing: Standing, state: Mirrored) -> No
 
 def _place(course: Course, standing: Standing, wanted: Weighed | None, state: Mirrored) -> None:
     name, student = standing.history.terms.assignment, standing.student
-    folder, receipt = (
-        course.path("submitted", name, student),
-        receipt_files(wanted.attempt, wanted.time) if wanted else {},
-    )
+    folder = course.path("submitted", name, student)
+    receipt = receipt_files(wanted.attempt, wanted.time) if wanted else {}
     if wanted and not wanted.attempt.files:
         return
     if (wanted.attempt.number if wanted else 0) != state.placed:
@@ -70,9 +68,8 @@ def _show_executed(course: Course, standing: Standing, marked: Weighed | None, s
             if files and is_stored(course, terms.release):
                 own = as_submitted(course, attempt_files(course, marked.attempt)).files
                 files |= working_files(load_release(course, terms.release), own)
-            replace_folder(
-                folder, files and files | receipt_files(marked.attempt, marked.time), course.file_mode(0o444)
-            )
+            files |= receipt_files(marked.attempt, marked.time) if files else {}
+            replace_folder(folder, files, course.file_mode(0o444))
             state.executed = result.id
 
 

@@ -13,14 +13,9 @@ from autograder.mirror.survey import Survey
 from autograder.records import facts as f
 from autograder.records import nbgrader_tables as t
 from autograder.records.attempts import attempt_files, next_number, store_executed, store_files
-from autograder.records.entered import (
-    REWRITE,
-    Entered,
-    are_same_cells,
-    inherited_release,
-    marks_entered,
-    submission_rows,
-)
+from autograder.records.entered import Entered, marks_entered, submission_rows
+from autograder.records.mirrored import REWRITE
+from autograder.records.outline import are_same_cells, inherited_release
 from autograder.records.results import CellResult, Detail, NotebookResult, scores_of
 from autograder.records.submitted import ORIGIN, as_submitted, read_autograded, read_submitted
 
@@ -104,7 +99,7 @@ def _read_result(survey: Survey, student: str, entered: Entered, automatic: dict
     attempt = max(of_that_time, key=lambda each: each.number == state.placed, default=None)
     executed = read_autograded(course, name, student)
     detail = _detail(terms.cells, attempt_files(course, attempt) if attempt and attempt.files else executed, automatic)
-    files, known = attempt.files if attempt else "replaced", attempt and history.results.get(attempt.files)
+    files, known = attempt.files if attempt else f.LOST, attempt and history.results.get(attempt.files)
     scores, version = scores_of(detail, attempt.content if attempt else ""), terms.release and terms.release.version
     result = f.Result(files, version or f.INHERITED, scores, assignment=name, student=student)
     store_executed(course, result, executed)
@@ -121,16 +116,13 @@ def _detail(cells: tuple[f.Cell, ...], files: Files, automatic: dict[str, float 
         answer = source if cell.role in ("answer", "question") and score is None else ""
         exercise = cell.id if cell.role == "answer" else exercise
         tested = exercise if cell.role == "test" else ""
-        notebooks[cell.notebook].cells.append(
-            CellResult(cell.id, cell.role, cell.points, score, tested, answer, is_code)
-        )
+        found = CellResult(cell.id, cell.role, cell.points, score, tested, answer, is_code)
+        notebooks[cell.notebook].cells.append(found)
     return list(notebooks.values())
 
 
 def _by_grade_id(notebook: bytes) -> dict[str, tuple[str, bool]]:
     with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        labelled = [
-            (cell["metadata"].get("nbgrader", {}).get("grade_id"), cell) for cell in json.loads(notebook)["cells"]
-        ]
+        labelled = [(it["metadata"].get("nbgrader", {}).get("grade_id"), it) for it in json.loads(notebook)["cells"]]
         return {name: (as_text("".join(cell["source"])), cell["cell_type"] == "code") for name, cell in labelled}
     return {}

@@ -6,7 +6,9 @@ from sqlalchemy import Connection, select
 
 from autograder.mirror.survey import Survey
 from autograder.records import nbgrader_tables as t
-from autograder.records.entered import read_cell_rows, read_entered, to_mirror
+from autograder.records.entered import read_entered
+from autograder.records.mirrored import to_mirror
+from autograder.records.outline import read_cell_rows
 from autograder.records.results import BLANK
 from autograder.records.standing import Standing
 from autograder.records.weighing import Line, Weighed
@@ -53,12 +55,8 @@ def _put_submissions(connection: Connection, name: str, row_id: str, shown: list
     notebooks = connection.execute(t.notebook.select().filter_by(assignment_id=row_id)).all()
     parts = [(submission, marked, notebook) for submission, (_, marked) in submissions for notebook in notebooks]
     rows = [
-        {
-            "assignment_id": submission,
-            "notebook_id": each.id,
-            "late_submission_penalty": marked.penalties.get(each.name),
-        }
-        for submission, marked, each in parts
+        {"assignment_id": owner, "notebook_id": it.id, "late_submission_penalty": marked.penalties.get(it.name)}
+        for owner, marked, it in parts
     ]
     cells, grades, comments, flagged = read_cell_rows(connection, name), [], [], []
     ids = t.put(connection, t.submitted_notebook, "assignment_id notebook_id", rows)
@@ -85,9 +83,8 @@ def _comment(line: Line) -> dict[str, Any]:
 
 
 def _remove_submissions(connection: Connection, row_id: str, students: list[str]) -> None:
-    submissions = (
-        select(t.submission.c.id).filter_by(assignment_id=row_id).where(t.submission.c.student_id.in_(students))
-    )
+    table = t.submission.c
+    submissions = select(table.id).where(table.assignment_id == row_id, table.student_id.in_(students))
     notebooks = select(t.submitted_notebook.c.id).where(t.submitted_notebook.c.assignment_id.in_(submissions))
     parts = [(t.grade.c.notebook_id, notebooks), (t.comment.c.notebook_id, notebooks)]
     parts += [(t.submitted_notebook.c.id, notebooks), (t.submission.c.id, submissions)]

@@ -15,6 +15,7 @@ from autograder.records.reasons import Reason
 GRADER, NBGRADER, UPGRADE = "grader", "nbgrader", "upgrade"
 WHOLE_COURSE = ""
 INHERITED = "inherited"  # the fingerprint of a release that is known only from nbgrader's tables
+LOST = "lost"  # the files of a result whose work was replaced before we saw it; its marks can still return
 # An `answer` is scored by the tests after it; a `question` or a `task` by a person.
 Role = Literal["answer", "test", "question", "task"]
 Void = Literal["", "blank", "unreadable"]

@@ -35,9 +35,7 @@ def paths_of(course: Course, connection: Connection, only: Collection[str] | Non
         if student not in rows:
             connection.execute(link.insert(), {"student": student, "nonce": nonce, "digest": _digest(token)})
         elif rows[student].digest != _digest(token):
-            message = tr(
-                "The links were made with another {file}. They still work. To see them, restore it.", file=LINK_KEY
-            )
+            message = tr("The links were made with another link-key. They still work. To see them, restore that file.")
             raise CourseError(message, tr("Or make new ones with `softmax-course links --replace-all`."))
         paths[student] = f"{PREFIX}/{token}"
     return paths

@@ -54,12 +54,8 @@ def read_log(course: Course, limit: int, older_than: int | None = None, **only: 
 
 def _continues(first: f.Mark, second: f.Mark) -> bool:
     is_same = (first.actor, first.work, first.score, "") == (second.actor, second.work, second.score, second.reason)
-    return (
-        is_same
-        and not first.reason
-        and second.comment.startswith(first.comment)
-        and second.at - first.at < _ONE_SITTING
-    )
+    is_soon = second.at - first.at < _ONE_SITTING
+    return is_same and is_soon and not first.reason and second.comment.startswith(first.comment)
 
 
 def describe_actor(actor: str) -> str:
@@ -93,9 +89,7 @@ def describe(course: Course, fact: f.Fact) -> str:
         case f.Rule():
             return describe_rule(fact.name, fact.value)
         case f.Extension():
-            given = (
-                describe_moment(course, fact.until) if fact.until else describe_duration(fact.length or timedelta(0))
-            )
+            given = describe_moment(course, fact.until) if fact.until else describe_duration(fact.length or timedelta())
             return tr("extension: {given}", given=given)
         case f.Timing():
             message = tr("attempt {number} dated {time}")

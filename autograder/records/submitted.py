@@ -62,10 +62,8 @@ def read_submitted(course: Course, assignment: str, student: str) -> Submitted:
             found.left_out.append(name)
         else:
             found.files[name] = content
-    written, found.secret = (
-        found.files.pop(TIMESTAMP, b"").strip(),
-        found.files.pop(SECRET, b"").decode(errors="replace"),
-    )
+    written = found.files.pop(TIMESTAMP, b"").strip()
+    found.secret = found.files.pop(SECRET, b"").decode(errors="replace")
     found.time = read_timestamp(written) if written else None
     found.has_bad_timestamp = bool(written) and found.time is None
     return found

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from http import HTTPStatus
-from importlib import resources
+from pathlib import Path
 from urllib.parse import urlencode
 
-from flask import Flask, Response, jsonify, make_response, render_template, request
+from flask import Flask, Response, jsonify, make_response, render_template, request, send_from_directory
 from flask.sessions import SecureCookieSessionInterface
 from jinja2 import StrictUndefined
 from markupsafe import Markup
@@ -16,6 +16,7 @@ from werkzeug.exceptions import HTTPException
 from autograder.course.errors import CourseError
 from autograder.course.language import book_language, language, languages, points, speaking, tr
 from autograder.course.moments import describe_duration, describe_moment
+from autograder.grading import feedback
 from autograder.grading.feedback.markdown import render_markdown
 from autograder.records.lateness import describe_policy
 from autograder.records.links import derive
@@ -50,10 +51,8 @@ def create_app(server: Server) -> Flask:
     )
     app.url_map.strict_slashes = False
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals.update(
-        tr=tr, here=_here, request_token=access.request_token, other_languages=_other_languages
-    )
-    app.jinja_env.globals.update(book_language=lambda: book_language(language.get()))
+    app.jinja_env.globals.update(tr=tr, here=_here, request_token=access.request_token)
+    app.jinja_env.globals.update(book_language=lambda: book_language(language.get()), languages=_other_languages)
     app.jinja_env.filters.update(markdown=render_markdown, points=points, moment=_moment, duration=describe_duration)
     app.jinja_env.filters["policy"], app.jinja_env.tests["undoable"] = describe_policy, can_undo
     app.before_request(_begin)
@@ -63,9 +62,7 @@ def create_app(server: Server) -> Flask:
         app.register_blueprint(pages.blueprint)
     app.add_url_rule("/server-assets/feedback.css", "feedback_style", _feedback_style)
     app.register_error_handler(HTTPException, _explain)
-    app.register_error_handler(
-        CourseError, lambda error: _reply(error.status, str(error))
-    )  # students' pages have their own
+    app.register_error_handler(CourseError, lambda error: _reply(error.status, str(error)))  # but see `apologise`
     app.after_request(_add_headers)
     return app
 
@@ -86,9 +83,7 @@ def _other_languages() -> Iterator[tuple[str, str, str]]:
 
 
 def _feedback_style() -> Response:
-    return Response(
-        (resources.files("autograder.grading.feedback") / "templates/feedback.css").read_bytes(), mimetype="text/css"
-    )
+    return send_from_directory(Path(feedback.__file__).parent / "templates", "feedback.css")
 
 
 def _here(**changes: str | int | None) -> str:
@@ -99,9 +94,8 @@ def _here(**changes: str | int | None) -> str:
 
 def _moment(moment: datetime) -> Markup:
     """In the course's zone, until the page's script puts it in the reader's."""
-    return Markup('<time datetime="{}Z">{}</time>').format(
-        moment.isoformat(timespec="seconds"), describe_moment(context.course(), moment.replace(microsecond=0))
-    )
+    shown = describe_moment(context.course(), moment)
+    return Markup('<time datetime="{}Z">{}</time>').format(moment.isoformat(timespec="seconds"), shown)
 
 
 def _add_headers(response: Response) -> Response:

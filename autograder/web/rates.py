@@ -24,8 +24,6 @@ class Rates:
     def charge(self, student: str, files: Files) -> None:
         cost = 1 + (sum(map(len, files.values())) >> 10)
         if not self._limiter.test(KILOBYTES_STORED, student, cost=cost):
-            message = tr(
-                "You can hand in at most {size} MB a day. Clear the notebook’s outputs, or try again tomorrow."
-            )
+            message = tr("You can hand in at most {size} MB a day. Clear the notebook’s outputs, or wait a day.")
             raise TooManyRequests(message.format(size=KILOBYTES_STORED.amount >> 10))
         self._limiter.hit(KILOBYTES_STORED, student, cost=cost)

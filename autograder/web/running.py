@@ -82,10 +82,9 @@ def serve(course: Course, options: Options) -> None:
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
-        )
+        return socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
         message = tr("Cannot listen on {host}, port {port}: {error}. Choose another with --port or --host.")
         raise CourseError(message.format(host=host, port=port, error=error)) from error
@@ -130,7 +129,5 @@ def _greeting(server: Server, options: Options, host: str, port: int) -> str:
         tr("Students' links: ") + "softmax-course links",
     ]
     if not address.is_loopback:
-        lines.append(
-            tr("Warning: over plain HTTP, others on the network can read links and the secret. Put it behind HTTPS.")
-        )
+        lines.append(tr("Warning: over plain HTTP, others on the network can read links and the secret. Use HTTPS."))
     return "\n".join([*lines, tr("Ctrl+C stops the server.")])

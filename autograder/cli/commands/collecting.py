@@ -70,7 +70,5 @@ def _show_unmatched(course: Course, name: str, held: list[unmatched.Work]) -> No
         likely = likely_owners(roster, f"{work.label.name} {work.shown}".strip())
         names = some((roster.students[each] for each in likely), limit=3)
         show(f"  {work.code}  {work.shown}" + (tr("  (perhaps {names})", names=names) if names else ""))
-    advice = tr(
-        "Settle each with `{command} CODE STUDENT` or `{command} CODE --ignore`, or fix the roster and collect again."
-    )
+    advice = tr("Use `{command} CODE STUDENT` or `{command} CODE --ignore`, or fix the roster and collect again.")
     show(advice.format(command=f"softmax-course match {name}"))

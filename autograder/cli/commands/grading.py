@@ -34,9 +34,7 @@ def release(course: Course, arguments: Namespace) -> None:
         if deadline := roll(course, name, []).terms.due:
             past = tr(" That is in the past.") if deadline.late_by(now()) else ""
             show(tr("Due {time}.", time=describe_moment(course, deadline.time)) + past)
-    step = tr(
-        "Next: `softmax-course collect {name} DOWNLOAD.zip`, or take work in a browser with `softmax-course serve`."
-    )
+    step = tr("Next: `softmax-course collect {name} DOWNLOAD.zip`, or `softmax-course serve` to take work online.")
     show(step.format(name=arguments.assignment or tr("ASSIGNMENT")))
 
 
@@ -44,9 +42,8 @@ def grade(course: Course, arguments: Namespace) -> None:
     gc.freeze()  # or each collection would walk through all of the libraries again
     name, started = arguments.assignment, time.monotonic()
     before = _automatic_scores(roll(course, name))
-    with (
-        cluster_runner(arguments.scheduler) if arguments.scheduler else nullcontext((run_job, None)) as (run, capacity)
-    ):
+    workers = cluster_runner(arguments.scheduler) if arguments.scheduler else nullcontext((run_job, None))
+    with workers as (run, capacity):
         machine = Machine(arguments.confined, run)
         in_force = releasing.follow_source(course, arguments.actor, name, machine)
         with redirect_stdout(sys.stderr):

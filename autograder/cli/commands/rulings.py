@@ -70,11 +70,7 @@ def log(course: Course, arguments: Namespace) -> None:
     for name in [arguments.assignment] if arguments.assignment else started(course):
         roll(course, name)  # so that what was just entered in nbgrader is there
     for fact, actor, text, is_undone in read_log(course, arguments.limit, **only):
-        about = " · ".join(
-            filter(
-                None, [describe_moment(course, fact.at.replace(microsecond=0)), actor, fact.assignment, fact.student]
-            )
-        )
+        about = " · ".join(filter(None, [describe_moment(course, fact.at), actor, fact.assignment, fact.student]))
         show(f"#{fact.id}  {about}", f"    {text}" + tr(" (undone)") * is_undone)
 
 

@@ -19,9 +19,7 @@ def status(course: Course, arguments: Namespace) -> None:
     only = [require_student(course, arguments.student).id] if arguments.student else None
     rolls = [roll(course, name, only) for name in ([arguments.assignment] if arguments.assignment else started(course))]
     if not any(each.students for each in rolls):
-        show(
-            tr("Nothing to show yet. Start with `softmax-course roster FILE` and `softmax-course release ASSIGNMENT`.")
-        )
+        show(tr("Nothing to show yet. Start with `softmax-course roster` and `softmax-course release`."))
     for terms, students, standings in (each for each in rolls if each.students):
         name, urgency = terms.assignment, list(Status)[::-1]
         group = sorted(standings.values(), key=lambda it: (it.is_waiting, not it.is_late, urgency.index(it.status)))

@@ -19,9 +19,5 @@ def render_feedback(
 ) -> dict[str, Markup]:
     """By notebook. `body.html` is the same without the page around it; it needs `feedback.css`."""
     render, time = _templates.get_template(template).render, weighed.time and describe_moment(course, weighed.time)
-    return {
-        each.name: Markup(
-            render(standing=standing, weighed=weighed, time=time, notebook=each, sections=sections(each, weighed))
-        )
-        for each in detail
-    }
+    shared = {"standing": standing, "weighed": weighed, "time": time}
+    return {it.name: Markup(render(notebook=it, sections=sections(it, weighed), **shared)) for it in detail}

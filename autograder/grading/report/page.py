@@ -7,9 +7,7 @@ from autograder.grading.feedback.markdown import render_markdown
 from autograder.grading.report.summary import Summary
 from autograder.records.standing import Status
 
-_templates = templates_of(
-    "autograder.grading.report", markdown=render_markdown, figure=lambda value: f"{round(value, 1):g}"
-)
+_templates = templates_of(__package__, markdown=render_markdown, figure=lambda value: f"{round(value, 1):g}")
 
 
 def render_report(summary: Summary) -> str:

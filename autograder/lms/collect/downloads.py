@@ -57,9 +57,7 @@ class Download:
         try:
             yield from self._members((), partial(zipfile.ZipFile, path), depth=1)
         except DAMAGE as error:
-            message = tr(
-                "{path} is not a whole zip file ({error}). Download it again, or unpack it and name the folder."
-            )
+            message = tr("{path} is not a whole zip file ({error}). Download it again, or collect it unpacked.")
             raise CourseError(message.format(path=path, error=error)) from error
 
     def _file(self, folder: Path, name: str) -> Iterator[Entry]:
@@ -129,10 +127,8 @@ class Download:
 
     def _require_room(self, count: int, size: int) -> None:
         if self._count + count > MAX_FILES or self._bytes + size > MAX_TOTAL_MB * 2**20:
-            message = tr(
-                "The download holds more than {max_files:,} files or {max_total_mb:,} MB. Nothing was collected."
-            )
-            raise CourseError(message.format(max_files=MAX_FILES, max_total_mb=MAX_TOTAL_MB))
+            message = tr("The download holds more than {count:,} files or {size:,} MB. Nothing was collected.")
+            raise CourseError(message.format(count=MAX_FILES, size=MAX_TOTAL_MB))
 
 
 def _true_names(members: list[zipfile.ZipInfo]) -> list[str]:

@@ -14,7 +14,8 @@ from autograder.course.moments import course_zone, read_timestamp
 from autograder.lms.collect import unmatched
 from autograder.lms.collect.downloads import DAMAGE, MAX_SUBMISSION_MB, Download
 from autograder.lms.collect.exchange import exchange_entries
-from autograder.lms.collect.sorting import FILES, Bundle, sort_entries
+from autograder.lms.collect.layouts import FILES
+from autograder.lms.collect.sorting import Bundle, sort_entries
 from autograder.lms.collect.tidying import Notebooks, tidy
 from autograder.lms.collect.worksheet import Worksheet
 from autograder.lms.collect.wrong_download import mistaken_for
@@ -123,9 +124,7 @@ def _take(course: Course, assignment: str, bundle: Bundle, files: Files, roster:
         return
     ruling = roster.matches.get((MATCHED, work.code)) or roster.matches.get((label.origin, fold(label.key)))
     attempt = work.store(course, assignment, student, files)
-    outcome.attempts.append(
-        (work, replace(attempt, match=ruling.id) if ruling and ruling.student == student else attempt)
-    )
+    outcome.attempts.append((work, replace(attempt, match=ruling.id if ruling and ruling.student == student else 0)))
     if not any(map(looks_like_notebook, files)) and any(name.lower().endswith(_ARCHIVES) for name in files):
         note = tr(
             "{shown} shows no notebook. If one is inside a RAR or 7z archive, unpack it into a folder named "

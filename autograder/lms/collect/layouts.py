@@ -15,6 +15,7 @@ _BRIGHTSPACE = re.compile(r"(\d+)-\d+ - (.+?) - (\w{3} \d\d?, \d{4}) (\d{3,4}) (
 _CANVAS = re.compile(r"(([^\WA-Z]+?)(_LATE|_late)?_(\d+))_(?:(\d+)_(.+)|((?:text|link)\.html))")
 _CANVAS_ANONYMOUS = re.compile(r"((LATE_)?anon_([A-Za-z0-9]{5}))_(\d+)_(.+)")
 
+FILES = "files"  # the origin of work whose names follow no LMS's pattern
 RECEIPT = "blackboard-receipt.txt"
 
 

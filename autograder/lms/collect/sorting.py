@@ -7,11 +7,10 @@ from datetime import tzinfo
 from functools import cache, partial
 
 from autograder.lms.collect.downloads import DAMAGE, Entry, Parts
-from autograder.lms.collect.layouts import RECEIPT, Label, read_label
+from autograder.lms.collect.layouts import FILES, RECEIPT, Label, read_label
 from autograder.lms.collect.names import ids_in, likely_owners, owner_of
 from autograder.records.students import Roster, letters
 
-FILES = "files"  # the origin of work whose names follow no LMS's pattern
 _LARGEST_RECEIPT = 2**20
 
 

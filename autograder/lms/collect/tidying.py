@@ -25,17 +25,14 @@ def tidy(entries: list[tuple[Parts, Item]], assignment: str, notebooks: Notebook
             copies += 1
             name = str(path.with_stem(f"{path.stem} ({copies})"))
         placed[name] = item
-    renamed = _expected_names(
-        [name for name in placed if looks_like_notebook(name) and "/" not in name], assignment, notebooks
-    )
+    on_top = [name for name in placed if looks_like_notebook(name) and "/" not in name]
+    renamed = _expected_names(on_top, assignment, notebooks)
     return {renamed.get(name, name): item for name, item in placed.items()}
 
 
 def _root(paths: list[Parts], expected: list[str]) -> Parts:
     """The folder that holds the work; none if there are rivals, between which only a person should choose."""
-    found = [parts for parts in paths if parts[-1] in expected] or [
-        parts for parts in paths if looks_like_notebook(parts[-1])
-    ]
+    found = [each for each in paths if each[-1] in expected] or [it for it in paths if looks_like_notebook(it[-1])]
     depth = min(map(len, found or paths), default=0)
     folders = {parts[:-1] for parts in found or paths if len(parts) == depth}
     return folders.pop() if len(folders) == 1 else ()

@@ -11,7 +11,7 @@ from autograder.course.files import Files, digest, write_atomically
 from autograder.course.folder import Course
 from autograder.course.language import as_text, tr
 from autograder.course.packing import pack, unpack
-from autograder.lms.collect.layouts import Label
+from autograder.lms.collect.layouts import FILES, Label
 from autograder.records.attempts import store_files
 from autograder.records.facts import Attempt
 
@@ -36,6 +36,10 @@ class Work(msgspec.Struct):
     def of(cls, attempt: Attempt, files: Files) -> "Work":
         label = Label(attempt.origin, attempt.account, "", attempt.time, attempt.late, attempt.serial, attempt.prefix)
         return cls.describe(attempt.shown, label, files, attempt.secret)
+
+    @property
+    def account(self) -> tuple[str, str]:
+        return self.label.origin, "" if self.label.origin == FILES else as_text(self.label.key)
 
     def store(self, course: Course, assignment: str, student: str, files: Files) -> Attempt:
         details = {key: getattr(self.label, key) for key in ("origin", "time", "late", "serial")}

@@ -54,7 +54,5 @@ class Worksheet:
         """Who the participants are, and the file itself for `export` to fill in."""
         with transaction(self.course, writes=True) as opened:
             known = zip(self.people, identify_all(Roster(opened.connection), self.people), strict=True)
-            store_aliases(
-                opened.connection, {key: who for person, who in known if who for key in aliases_of(person, who)}
-            )
+            store_aliases(opened.connection, {key: who for it, who in known if who for key in aliases_of(it, who)})
         remember_template(self.course, self.path, "moodle", assignment)

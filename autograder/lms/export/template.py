@@ -19,15 +19,11 @@ _FILLER = re.compile(r"\b(?:assignment|homework|hw|lab|ps)\d*\b|\b\d+\b|第.{1,3
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _NOT_POINTS = re.compile(r"\[.*\b(?:Percentage|Letter|Text|Complete/Incomplete)\]")
 _EXCUSED = ("EX", "N/A")
+Standings = dict[str, dict[str, Standing]]  # by assignment, then by student
 
 
 def fill_template(
-    course: Course,
-    system: str,
-    by_assignment: dict[str, dict[str, Standing]],
-    shown: Shown,
-    template: Readable | None = None,
-    column: str = "",
+    course: Course, system: str, by_assignment: Standings, shown: Shown, template: Readable | None, column: str
 ) -> tuple[bytes, list[str]]:
     """The file, and what to know before it is uploaded."""
     path = template or _remembered(course, system, list(by_assignment))

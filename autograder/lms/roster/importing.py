@@ -86,9 +86,7 @@ class _Matcher:
     def _ask(self, person: Person, twin: str) -> str:
         if self.lookalikes == "ask":
             other = self.roster.students.get(twin) or self.placed[twin]
-            message = tr(
-                "“{person}” is likely a duplicate of “{other}”. Run again with --lookalikes same or different."
-            )
+            message = tr("“{person}” is likely a duplicate of “{other}”. Add --lookalikes same or different.")
             raise _Doubt(message.format(person=person, other=other))
         if self.lookalikes == "different":
             self._check_id(person)

@@ -17,29 +17,14 @@ from autograder.course.files import KIT_FOLDER, walk_files
 from autograder.course.folder import Course
 from autograder.records import facts as f
 from autograder.records import nbgrader_tables as t
+from autograder.records import submitted
 from autograder.records.attempts import attempt_files, content_of, store_executed, store_files
-from autograder.records.entered import (
-    Entered,
-    Mirrored,
-    digest_of,
-    inherited_release,
-    marks_entered,
-    read_cells,
-    read_entered,
-    store_mirrored,
-    submission_rows,
-)
+from autograder.records.entered import Entered, marks_entered, read_entered, submission_rows
 from autograder.records.ledger import Transaction
+from autograder.records.mirrored import Mirrored, digest_of, store_mirrored
+from autograder.records.outline import inherited_release, read_cells
 from autograder.records.reasons import because
 from autograder.records.results import Advice, CellResult, NotebookResult, scores_of
-from autograder.records.submitted import (
-    ORIGIN,
-    as_submitted,
-    link_on_the_way,
-    read_autograded,
-    read_submitted,
-    stamp_of,
-)
 from autograder.records.terms import Rules
 
 TABLES: dict[str, dict[str, Any]] = {  # with the columns whose type a driver does not tell
@@ -64,16 +49,13 @@ def convert(course: Course, connection: Connection, present: list[str]) -> None:
             policy = f.Policy(row.grace, row.percent_per_day, row.cutoff)
             transaction.append(f.LatePolicy(policy, assignment=name), f.UPGRADE)
     dues = {row.name: row.duedate for row in connection.execute(select(t.assignment.c.name, t.assignment.c.duedate))}
-    for name in sorted(
-        {*dues, *(name for name, _ in old if name), *(each.name for each in course.state.glob("attempts/*"))}
-    ):
+    handed_in = {path.name for path in course.state.glob("attempts/*")}
+    for name in sorted({*dues, *handed_in, *(name for name, _ in old if name)}):
         _Assignment(transaction, name, old).convert(dues.get(name))
     for row in sorted((row for rows in old.values() for row in rows["change"]), key=lambda row: row.id):
         change = f"{row.before or '–'} → {row.after or '–'}" if row.before or row.after else ""
-        what = because(
-            "text", text=" ".join(filter(None, [row.kind, row.cell, change, row.reason and f"“{row.reason}”"]))
-        )
-        note = f.Note(what, assignment=row.assignment, student=row.student, at=row.time)
+        words = " ".join(filter(None, [row.kind, row.cell, change, row.reason and f"“{row.reason}”"]))
+        note = f.Note(because("text", text=words), at=row.time).about(row.assignment, row.student)
         transaction.append(note, f"staff:{row.author}" if row.author else f.GRADER)
 
 
@@ -135,22 +117,20 @@ class _Assignment:
         last = max(stored["attempts"], key=lambda each: (_time(each["rank"]), each["number"]), default=None)
         latest = attempts[last["number"]] if last else None
         if latest and latest.serial:
-            latest = max(
-                (each for each in attempts.values() if each.origin == latest.origin),
-                key=lambda each: (each.serial, each.number),
-            )
-        state.placed, state.stamp = latest.number if latest else 0, stamp_of(course, self.name, who)
+            of_its_lms = (each for each in attempts.values() if each.origin == latest.origin)
+            latest = max(of_its_lms, key=lambda each: (each.serial, each.number))
+        state.placed, state.stamp = latest.number if latest else 0, submitted.stamp_of(course, self.name, who)
         if not stored["placed"]:
             state.placed, state.is_laid_out = 0, False
         elif state.stamp:
-            found = read_submitted(course, self.name, who)
+            found = submitted.read_submitted(course, self.name, who)
             with suppress(FileNotFoundError):
-                if latest and (latest.time, as_submitted(course, attempt_files(course, latest)).files) == (
-                    found.time,
-                    found.files,
-                ):
+                kept = latest and submitted.as_submitted(course, attempt_files(course, latest)).files
+                if latest and (latest.time, kept) == (found.time, found.files):
                     return latest
-            new = store_files(course, self.name, who, found.files, origin=ORIGIN, time=found.time, secret=found.secret)
+            new = store_files(
+                course, self.name, who, found.files, origin=submitted.ORIGIN, time=found.time, secret=found.secret
+            )
             if latest and latest.time == found.time:  # mended by hand, so its lateness is that attempt's
                 time = self.record.standing(who).history.time_of(latest)
                 new = replace(new, time=time, late=latest.late, prefix=latest.prefix, replaces=latest.number)
@@ -178,23 +158,15 @@ class _Assignment:
     def _result(self, who: str, row: Any, attempt: f.Attempt, entered: Entered, state: Mirrored) -> None:
         course, terms, grades = self.course, self.record.terms, self.grades[who]
         detail = [_notebook(each, grades) for each in json.loads(row.detail)["notebooks"]]
-        is_of_attempt = (
-            row.fingerprint and state.is_laid_out and (not state.stamp or row.fingerprint.endswith(self._stamp(who)))
-        )
-        is_current, is_unreadable = (
-            not self.tests or self.tests.startswith(row.fingerprint[:48]),
-            row.problem == "unreadable",
-        )
-        result = f.Result(
-            attempt.files if is_of_attempt else "replaced",
-            f.INHERITED if is_current or not state.stamp else "earlier",
-            scores_of(detail, attempt.content if is_of_attempt else "replaced", is_unreadable),
-            (because("text", text=row.reason),) if row.problem else (),
-            "unreadable" if is_unreadable else "",
-            assignment=self.name,
-            student=who,
-        )
-        store_executed(course, result, read_autograded(course, self.name, who))
+        is_of_folder = not state.stamp or row.fingerprint.endswith(self._stamp(who))
+        is_of_attempt = bool(row.fingerprint) and state.is_laid_out and is_of_folder
+        is_current = not (self.tests and state.stamp) or self.tests.startswith(row.fingerprint[:48])
+        files, content = (attempt.files, attempt.content) if is_of_attempt else (f.LOST, f.LOST)
+        void: f.Void = "unreadable" if row.problem == "unreadable" else ""
+        doubts = (because("text", text=row.reason),) if row.problem else ()
+        scores, release = scores_of(detail, content, bool(void)), f.INHERITED if is_current else "earlier"
+        result = f.Result(files, release, scores, doubts, void).about(self.name, who)
+        store_executed(course, result, submitted.read_autograded(course, self.name, who))
         state.result = state.executed = self.add(result, who, detail)
         state.entered, state.marked, state.has_feedback = entered, attempt.number, True
         for mark in marks_entered(Entered(), entered, result, terms.cells):
@@ -209,7 +181,7 @@ class _Assignment:
         """A result's fingerprint ended with this digest of the folder that it graded."""
         folder, summary, room = self.course.path("submitted", self.name, who), hashlib.sha256(), 2**28
         ignored = [*self.course.layout.ignore, KIT_FOLDER]
-        for name, info in () if link_on_the_way(folder, who) else walk_files(folder, ignored):
+        for name, info in () if submitted.link_on_the_way(folder, who) else walk_files(folder, ignored):
             summary.update(os.fsencode(f"{name}\0{info.st_size}\0"))
             if stat.S_ISREG(info.st_mode) and info.st_size <= room:
                 room -= info.st_size

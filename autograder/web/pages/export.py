@@ -23,11 +23,9 @@ def grades() -> ResponseReturnValue:
     if name:
         require_released(name)
     file = f"{name}-{_FILES.get(kind) or abort(400)}".lstrip("-")
-    shown, template = (
-        Shown("partial" in form, "zero_missing" in form),
-        sent and Upload(sent.filename or "", sent.read()),
-    )
-    made = export(course(), kind, [name] if name else [], shown, template or None, form.get("column", "").strip())
+    shown = Shown("partial" in form, "zero_missing" in form)
+    template = Upload(sent.filename or "", sent.read()) if sent else None
+    made = export(course(), kind, [name] if name else [], shown, template, form.get("column", "").strip())
     if not made.warnings:
         return download(file, made.content)
     # They must be read before the file is used, so it comes inside a page.

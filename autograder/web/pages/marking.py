@@ -82,10 +82,8 @@ def save(name: str) -> ResponseReturnValue:
         sent = msgspec.json.decode(request.get_data(), type=_Save)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         abort(400, str(error))
-    new, students = (
-        Written(parse_score(sent.score), sent.comment.strip()),
-        {it.student for it in _attempts(name, sent.slots)},
-    )
+    new = Written(parse_score(sent.score), sent.comment.strip())
+    students = {each.student for each in _attempts(name, sent.slots)}
     try:
         save_mark(course(), actor(), name, students, sent.work, sent.seen, new)
     except MarkedMeanwhile as conflict:

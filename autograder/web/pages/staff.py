@@ -16,7 +16,7 @@ from autograder.course.language import tr
 from autograder.grading.report.page import render_report
 from autograder.records.ledger import tables, transaction
 from autograder.records.log import read_log
-from autograder.records.standing import Standing, Status
+from autograder.records.standing import Standing
 from autograder.records.students import Student, fold, read_students
 from autograder.web.context import course, released, server
 from autograder.web.pages.access import actor
@@ -29,12 +29,8 @@ _LOG_PAGE, _STUDENTS_A_PAGE = 200, 300
 def _page_of(students: Iterable[Student]) -> dict[str, Any]:
     wanted, start = fold(request.args.get("find", "")), max(request.args.get("start", 0, type=int), 0)
     found = [each for each in students if not wanted or wanted in fold(f"{each} {each.email}")]
-    return {
-        "students": found[start : start + _STUDENTS_A_PAGE],
-        "start": start,
-        "step": _STUDENTS_A_PAGE,
-        "found": len(found),
-    }
+    page = found[start : start + _STUDENTS_A_PAGE]
+    return {"students": page, "start": start, "step": _STUDENTS_A_PAGE, "found": len(found)}
 
 
 def _counts(standings: Iterable[Standing]) -> Counter[str]:
@@ -56,23 +52,17 @@ def home() -> str:
 @blueprint.get("/assignments/<name>")
 def assignment(name: str) -> str:
     terms, students, standings = roll(course(), name)
-    unmarked = {it.student: {(line.cell, line.work) for _, line in it.to_mark} for it in standings.values()}
-    lapsed = {who for who, lines in unmarked.items() if any(cell.role == "test" for cell, _ in lines)}
-    flagged = (
-        it for it in standings.values() if it.needs_ruling or it.passed_over or it.student in lapsed or it.has_failed
-    )
+    unmarked = {(each.student, line.cell, line.work) for each in standings.values() for _, line in each.to_mark}
+    flagged = {who for who, cell, _ in unmarked if cell.role == "test"}
+    flagged |= {who for who, each in standings.items() if each.needs_ruling or each.passed_over or each.has_failed}
     return render_template(
         "staff/assignment.html",
         name=name,
         terms=terms,
         standings=standings,
-        attention=[(students[each.student], each) for each in flagged],
-        unfinished=sum(
-            each.status not in (Status.GRADED, Status.MISSING, Status.EXCUSED) for each in standings.values()
-        ),
-        unmarked=Counter(cell.place for lines in unmarked.values() for cell, _ in lines),
-        queued=server().backlog.size(name),
-        fault=server().backlog.fault(name),
+        attention=[(students[who], standings[who]) for who in sorted(flagged)],
+        unmarked=Counter(cell.place for _, cell, _ in unmarked),
+        backlog=server().backlog,
         cautions=cautions(course(), terms),
         **_page_of(students.values()),
     )

@@ -70,13 +70,11 @@ def assignment(name: str, receipt: handing_in.Receipt | None = None, refusal: st
         progress=progress,
         obstacle=handing_in.obstacle(course(), history, time),
         attempts_left=handing_in.attempts_left(history),
-        late_by=history.deadline and history.deadline.late_by(time),
-        share_lost=history.share_lost(time),
+        time=time,
         choices=handing_in.own_choices(course(), seen),
         shown=shown,
         checksums=_checksums(attempt_files(course(), shown.attempt)) if shown else {},
-        is_new=bool(receipt),
-        notes=receipt.notes if receipt else [],
+        receipt=receipt,
         feedback=feedback_bodies(seen, shown) if progress.shows_scores else {},
         refusal=refusal,
         max_bytes=MAX_UPLOAD_BYTES,
@@ -103,19 +101,15 @@ def hand_in(name: str = "") -> ResponseReturnValue:
     server().backlog.add(name, [who])
     if reply_type() == "text/html":
         return assignment(name, receipt)
-    number, time, checksums = (
-        receipt.attempt.number,
-        receipt.attempt.time or receipt.attempt.at,
-        _checksums(receipt.files),
-    )
+    attempt, checksums = receipt.attempt, _checksums(receipt.files)
+    number, time = attempt.number, attempt.time or attempt.at
     lines = [tr("Receipt: {student}, {name}, attempt {number}", student=g.student, name=name, number=number)]
     lines += [tr("Handed in: ") + describe_moment(course(), time)]
     lines += [*(f"SHA-256: {checksum}  {file}" for file, checksum in checksums.items()), *receipt.notes]
     if receipt.late_by:
         lines.append(tr("This is {length} after the deadline.", length=describe_duration(receipt.late_by)))
-    return _tell(
-        "\n".join(lines), student=who, assignment=name, attempt=number, time=f"{time.isoformat()}Z", sha256=checksums
-    )
+    text = "\n".join(lines)
+    return _tell(text, student=who, assignment=name, attempt=number, time=f"{time.isoformat()}Z", sha256=checksums)
 
 
 @blueprint.get("/<name>/result")
@@ -128,9 +122,7 @@ def result(name: str) -> Response:
             numbers = {"number": seen.scored.attempt.number, "last": last.attempt.number, "outcome": last.outcome}
             lines.append(tr("That is from attempt {number}, which counts. Attempt {last}: {outcome}", **numbers))
         lines += [seen.unmarked_notice] * bool(seen.passed_over)
-        for cell in (
-            cell for each in detail_of(last) for cell in each.cells if cell.role == "test" and cell.lost_points
-        ):
+        for cell in (cell for it in detail_of(last) for cell in it.cells if cell.role == "test" and cell.lost_points):
             failed[cell.advice.hint or cell.message].append(cell.id)
     lines += [f"- {', '.join(cells)}\n{indent(advice, '    ')}" for advice, cells in failed.items()]
     wait = server().backlog.expected_wait(name, g.student.id)

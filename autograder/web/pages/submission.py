@@ -51,9 +51,7 @@ def page(name: str, student: str) -> str:
 @blueprint.get(f"{_PAGE}/notebook")
 def notebook(name: str, student: str) -> str:
     shown = g.standing.attempt(request.args.get("attempt", 0, type=int)) or g.standing.counting
-    return render_template(
-        "staff/notebook.html", name=name, title=str(g.student), listings=listings_of(course(), shown)
-    )
+    return render_template("staff/notebook.html", name=name, title=g.student, listings=listings_of(course(), shown))
 
 
 @blueprint.get(f"{_PAGE}/attempts/<int:number>")
@@ -69,7 +67,7 @@ def override(name: str, student: str) -> ResponseReturnValue:
     lines = (line for each in g.standing.contenders for line in each.lines if judged(line) == form["work"])
     comment = next((Written.on(line).comment for line in lines), "")
     seen, new = (Written(parse_score(form[field]), comment) for field in ("seen", "score"))
-    save_mark(course(), actor(), name, [student], form["work"], seen, new, reason[:1000])
+    save_mark(course(), actor(), name, {student}, form["work"], seen, new, reason[:1000])
     return _done(tr("The score is saved."))
 
 

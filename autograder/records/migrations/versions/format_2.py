@@ -29,11 +29,8 @@ def upgrade() -> None:
     op.create_index("softmax_fact_by_assignment", "softmax_fact", ["assignment", "id"])
     op.create_index("softmax_fact_by_kind", "softmax_fact", ["kind"])
     # nbgrader finds a notebook's grades by scanning the table, which makes a class cost its size squared.
-    for table, parent in [
-        ("grade", "notebook_id"),
-        ("comment", "notebook_id"),
-        ("submitted_notebook", "assignment_id"),
-    ]:
+    parents = {"grade": "notebook_id", "comment": "notebook_id", "submitted_notebook": "assignment_id"}
+    for table, parent in parents.items():
         op.create_index(f"softmax_{table}_by_parent", table, [parent], if_not_exists=True)
     if "softmax_result" in present:
         format_1.convert(context.config.attributes["course"], op.get_bind(), present)
