@@ -43,17 +43,15 @@ def settle(
         if (scored := standing.scored) is None:
             state = standing.reason or standing.status.label
             raise CourseError(tr("{student} has no score to settle: {state}.", student=student, state=state))
-        facts: list[f.Fact] = []
         dated = next((each for each in standing.doubtful if each.time is None), scored)
         if handed_in and handed_in != dated.time:
             same = (each.attempt for each in standing.attempts if each.attempt.content == dated.attempt.content)
-            facts.append(f.Timing(tuple(each.number for each in same), handed_in))
-        if doubtful := standing.doubtful + [scored] * (scored.flagged_late and not scored.is_settled):
-            facts.append(f.Settlement({it.attempt.content: it.result.automatic for it in doubtful if it.result}))
-        for _, line in standing.to_mark:  # an override that lapsed gives way to the automatic score
-            facts += [f.Mark(line.cell.place, line.work, line.cell.points)] * (line.automatic is not None)
-        for fact in facts:
-            edit.add(fact.about(name, student))
+            edit.add(f.Timing(tuple(each.number for each in same), handed_in).about(name, student))
+        doubtful = standing.doubtful + [scored] * (scored.flagged_late and not scored.is_settled)
+        accepted = {each.attempt.content: each.result.automatic for each in doubtful if each.result}
+        waived = tuple((line.cell.place, line.work) for _, line in standing.to_mark if line.automatic is not None)
+        if accepted or waived:
+            edit.add(f.Settlement(accepted, waived).about(name, student))
 
 
 def choose_attempt(course: Course, actor: str, name: str, student: str, number: int) -> None:
@@ -82,6 +80,8 @@ def undo(course: Course, actor: str, number: int) -> f.Fact:
         if fact is None or not can_undo(fact):
             message = tr("#{number} is not a ruling, an override or an attempt, so it cannot be undone.")
             raise CourseError(message.format(number=number))
+        if isinstance(fact, f.Undo) and isinstance(find_fact(edit.connection, fact.target), f.Match):
+            raise CourseError(tr("That work is unmatched now. Match it again."))
         if number not in edit.transaction.record(fact.assignment).undone:
             is_wide = isinstance(fact, f.Match) or not fact.assignment  # a match holds for the LMS account's later work
             for name in {*everything, fact.assignment} - {f.WHOLE_COURSE} if is_wide else [fact.assignment]:

@@ -1,5 +1,6 @@
 """Runs one command, in the course's language."""
 
+import gc
 import getpass
 import importlib
 import io
@@ -16,6 +17,7 @@ from autograder.course.language import language, speaking
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that cannot show a name must not stop a command
+    gc.set_threshold(50_000)  # libraries and facts are many objects that all stay, and walking them is slow
     arguments = build_parser().parse_args(argv)
     module, _, function = arguments.run.partition(":")
     run = getattr(importlib.import_module(f"autograder.cli.commands.{module}"), function)

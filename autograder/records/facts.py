@@ -184,6 +184,7 @@ class Choice(Fact, frozen=True):
 
 class Settlement(Fact, frozen=True):
     accepted: dict[str, float]  # each doubtful content's automatic score; the doubt returns if that falls
+    waived: tuple[tuple[str, str], ...] = ()  # each place and work where a lapsed override is let go
 
 
 class Excuse(Fact, frozen=True):

@@ -19,6 +19,7 @@ class History:
         self.penalties: dict[tuple[int, str], float | None] = {}  # by attempt and notebook
         self.choices: list[f.Choice] = []
         self.accepted: dict[str, float] = {}
+        self.waived: set[tuple[str, str]] = set()
         self.deadline: Due | None = terms.due
         self.is_excused, self.extra_attempts = False, 0
         for fact in self.facts:
@@ -46,6 +47,7 @@ class History:
                 self.choices.append(fact)
             case f.Settlement():
                 self.accepted |= fact.accepted
+                self.waived.update(fact.waived)
             case f.Excuse():
                 self.is_excused = fact.is_excused
             case f.ExtraAttempt():

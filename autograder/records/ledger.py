@@ -33,7 +33,7 @@ class Record:
     def __init__(self, assignment: str, plugin: LatePlugin | None) -> None:
         self.terms, self.last_id, self.last_body = Terms(assignment, plugin), 0, ""
         self.facts: dict[str, list[Fact]] = {}  # by student, with the class's under ""; undone ones too
-        self.undone: set[int] = set()
+        self.undone, self._undoings = set[int](), list[Undo]()
         self._standings: dict[str, Standing] = {}
 
     def take(self, body: str) -> None:
@@ -41,7 +41,10 @@ class Record:
         self.last_id, self.last_body = fact.id, body
         self.facts.setdefault(fact.student, []).append(fact)
         if isinstance(fact, Undo):
-            self.undone.add(fact.target)
+            self._undoings.append(fact)
+            self.undone = set()
+            for each in reversed(self._undoings):  # one may itself have been undone
+                self.undone |= set() if each.id in self.undone else {each.target}
         self._standings.pop(fact.student, None)
         if not fact.student:
             terms = Terms.of(self.terms.assignment, self.in_force(""), self.terms.plugin)

@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 
 def can_undo(fact: f.Fact) -> bool:
-    return isinstance(fact, f.Ruling | f.Attempt) or (isinstance(fact, f.Mark) and bool(fact.reason))
+    return isinstance(fact, f.Ruling | f.Attempt | f.Undo) or (isinstance(fact, f.Mark) and bool(fact.reason))
 
 
 def read_log(course: Course, limit: int, older_than: int | None = None, **only: str) -> list[Entry]:

@@ -102,7 +102,7 @@ def _line(history: History, result: Result, cell: Cell) -> Line:
     if mark is None:
         lapsed = given[-1] if given[-1].score is not None or given[-1].extra_credit else None
         if lapsed and (not lapsed.work or cell.role == "test" and _still_matters(lapsed, automatic or 0.0)):
-            is_open = True
+            is_open = is_open or (cell.place, work) not in history.waived
         return Line(cell, automatic, work, automatic, is_open, lapsed=lapsed if is_open else None)
     score = automatic if mark.score is None else mark.score
     points = None if score is None else score + (mark.extra_credit or 0.0)
@@ -112,7 +112,7 @@ def _line(history: History, result: Result, cell: Cell) -> Line:
 def _still_matters(override: Mark, automatic: float) -> bool:
     """Letting it go would cost the student points, or lift a deduction."""
     score = automatic if override.score is None else override.score
-    return score > automatic or score < (override.automatic or 0.0) or bool(override.extra_credit)
+    return score > automatic or score < min(override.automatic or 0.0, automatic) or bool(override.extra_credit)
 
 
 def _counted_time(history: History, attempt: Attempt) -> tuple[datetime | None, bool]:

@@ -1,6 +1,5 @@
 """`release` and `grade`."""
 
-import gc
 import sys
 import time
 from argparse import Namespace
@@ -39,7 +38,6 @@ def release(course: Course, arguments: Namespace) -> None:
 
 
 def grade(course: Course, arguments: Namespace) -> None:
-    gc.freeze()  # or each collection would walk through all of the libraries again
     name, started = arguments.assignment, time.monotonic()
     before = _automatic_scores(roll(course, name))
     workers = cluster_runner(arguments.scheduler) if arguments.scheduler else nullcontext((run_job, None))
