@@ -39,7 +39,7 @@ def export(
             listed = ", ".join(each.terms.assignment for each in rolls)
             raise CourseError(tr("Feedback goes back one assignment at a time: {names}.", names=listed))
         rewrite_feedback(course, rolls[0].terms.assignment)
-        content, warnings = feedback_zip(course, rolls[0].terms.assignment, rolls[0].standings, shown.partial)
+        content, warnings = feedback_zip(course, *rolls[0], shown.partial)
     else:
         from autograder.lms.export.template import fill_template
 

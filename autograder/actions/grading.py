@@ -14,10 +14,11 @@ from autograder.assignments.releases import load_release
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
 from autograder.course.language import as_text, speaking
+from autograder.course.packing import unpack
 from autograder.grading.evaluate import Evaluation, evaluate
 from autograder.grading.notebook import Machine, NotebookGrader
 from autograder.grading.proof import prove
-from autograder.records.attempts import attempt_files, store_executed
+from autograder.records.attempts import archive, store_executed
 from autograder.records.facts import GRADER, NBGRADER, Attempt, Failure, Note, Release, Result
 from autograder.records.ledger import transaction
 from autograder.records.reasons import because
@@ -92,7 +93,7 @@ class Grader:
         for _ in range(_TRIES):
             try:
                 with speaking(self.course.settings.language):
-                    handed_in = as_submitted(self.course, attempt_files(self.course, attempt))
+                    handed_in = as_submitted(self.course, unpack(archive(self.course, attempt)))
                     evaluation = evaluate(self.notebooks, self.release.version, self._flaws, attempt, handed_in)
                 store_executed(self.course, evaluation.result, evaluation.executed)
                 return evaluation._replace(executed={})

@@ -13,7 +13,7 @@ from autograder.actions.editing import editing, standing
 from autograder.actions.rulings import choose_attempt
 from autograder.assignments.masters import Assignment
 from autograder.course.errors import NotAllowed
-from autograder.course.files import Files, digest
+from autograder.course.files import Files
 from autograder.course.folder import Course
 from autograder.course.language import tr
 from autograder.course.moments import describe_moment, now
@@ -66,8 +66,9 @@ def hand_in(
     with _locks[student]:  # or two uploads at once could both take the last attempt
         before = standing(course, name, student)
         last = next((each.attempt for each in reversed(before.attempts) if not each.void), None)
-        files, notes = sort_uploads(assignment, uploads, others, attempt_files(course, last) if last else {})
-        if last and last.files == digest(files):
+        earlier = attempt_files(course, last) if last else {}
+        files, notes = sort_uploads(assignment, uploads, others, earlier)
+        if last and files == earlier:
             return Receipt(last, files, [*notes, tr("You had already handed in exactly this, so that receipt stands.")])
         if reason := obstacle(course, before.history, time):
             raise NotAllowed(reason)

@@ -97,12 +97,13 @@ def _put_in_force(course: Course, actor: str, assignment: Assignment, flaws: Fla
     store_release(course, assignment)
     with editing(course, actor) as edit:
         old = (record := edit.open(name)).terms.release
+        revised = register_cells(edit.connection, course.layout.course_id, assignment) | set(old.revised if old else ())
         if old is None or (old.fingerprint, old.flaws) != (assignment.fingerprint, flaws):
             # Serving a course must not regrade it.
             keeps = actor == GRADER and bool(old and old.fingerprint == INHERITED and are_same_cells(old.cells, cells))
             number = assignment.notebooks[0].metadata.get("assignment_number", 0)
-            edit.add(Release(assignment.fingerprint, cells, kit_digest(), flaws, keeps, number, assignment=name))
-        register_cells(edit.connection, course.layout.course_id, assignment)
+            new = Release(assignment.fingerprint, cells, kit_digest(), flaws, keeps, number, tuple(sorted(revised)))
+            edit.add(new.about(name))
         if not are_same_cells(edit.surveys[name].cells, cells):
             for state in edit.surveys[name].states.values():
                 state.shown = REWRITE

@@ -67,6 +67,7 @@ class MasterNotebook(Struct):
     metadata: dict[str, Any]
     nbformat_minor: int
     cells: list[MasterCell]
+    revised: list[str] = []  # the ids of cells that differed in an earlier release
 
     def as_notebook(self, cells: list[Cell]) -> dict[str, Any]:
         return {"cells": cells, "metadata": self.metadata, "nbformat": 4, "nbformat_minor": self.nbformat_minor}

@@ -28,12 +28,15 @@ def is_stored(course: Course, release: Release | None) -> bool:
 
 def load_release(course: Course, release: Release | None) -> Assignment:
     assert release is not None
-    return _load(_path(course, release.assignment, release.fingerprint))
+    return _load(_path(course, release.assignment, release.fingerprint), release.revised)
 
 
 @lru_cache(maxsize=16)
-def _load(path: Path) -> Assignment:
-    return msgspec.msgpack.decode(path.read_bytes(), type=Assignment)
+def _load(path: Path, revised: tuple[str, ...]) -> Assignment:
+    assignment = msgspec.msgpack.decode(path.read_bytes(), type=Assignment)
+    for notebook in assignment.notebooks:
+        notebook.revised = [cell.id for cell in notebook.cells if f"{notebook.name}/{cell.id}" in revised]
+    return assignment
 
 
 def cells_of(assignment: Assignment) -> tuple[Cell, ...]:

@@ -12,18 +12,24 @@ _KINDS = {"GradeCell": ("grade", t.grade_cell), "SolutionCell": ("solution", t.s
 _KINDS["TaskCell"] = ("task", t.task_cell)
 
 
-def register_cells(connection: Connection, course_id: str, assignment: Assignment) -> None:
+def register_cells(connection: Connection, course_id: str, assignment: Assignment) -> set[str]:
+    """Returns the places of the cells that are new or changed, unless all are."""
     row_id = assignment_row(connection, course_id, assignment.name)
     rows = [
         {"assignment_id": row_id, "name": each.name, "kernelspec": json.dumps(each.metadata.get("kernelspec", {}))}
         for each in assignment.notebooks
     ]
     notebooks = dict(zip(t.put(connection, t.notebook, "assignment_id name", rows), assignment.notebooks, strict=True))
+    source = t.source_cell.c
+    checksums = select(t.notebook.c.name + "/" + source.name, source.checksum)
+    checksums = checksums.where(t.notebook.c.id == source.notebook_id, t.notebook.c.assignment_id == row_id)
+    before = set(connection.execute(checksums))
     for notebook_id in connection.scalars(select(t.notebook.c.id).filter_by(assignment_id=row_id)).all():
         _register(connection, notebook_id, notebooks.get(notebook_id))
         if notebook_id not in notebooks:
             connection.execute(t.submitted_notebook.delete().filter_by(notebook_id=notebook_id))
             connection.execute(t.notebook.delete().filter_by(id=notebook_id))
+    return {place for place, _ in set(connection.execute(checksums)) - before if before}
 
 
 def _register(connection: Connection, notebook_id: str, notebook: MasterNotebook | None) -> None:

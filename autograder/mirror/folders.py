@@ -4,16 +4,16 @@ import shutil
 from pathlib import Path
 
 from autograder.assignments.releases import is_stored, load_release
-from autograder.course.files import Files, replace_folder, sync_folders, write_atomically
+from autograder.course.files import Files, replace_folder, write_atomically
 from autograder.course.folder import Course
 from autograder.course.language import speaking
 from autograder.course.moments import now, read_timestamp
-from autograder.records.attempts import TIMESTAMP, attempt_files, executed_notebooks, receipt_files
-from autograder.records.facts import NBGRADER
+from autograder.records.attempts import TIMESTAMP, archive, attempt_files, executed_notebooks, receipt_files
+from autograder.records.facts import FOUND, NBGRADER
 from autograder.records.ledger import Transaction, read_details
 from autograder.records.mirrored import Mirrored, to_mirror
 from autograder.records.standing import Standing
-from autograder.records.submitted import ORIGIN, as_submitted, link_on_the_way, stamp_of
+from autograder.records.submitted import as_submitted, link_on_the_way, stamp_of
 from autograder.records.weighing import Weighed
 
 
@@ -32,19 +32,18 @@ def _place(course: Course, standing: Standing, wanted: Weighed | None, state: Mi
     name, student = standing.history.terms.assignment, standing.student
     folder = course.path("submitted", name, student)
     receipt = receipt_files(wanted.attempt, wanted.time) if wanted else {}
-    if wanted and not wanted.attempt.files:
+    if wanted and not archive(course, wanted.attempt).exists():
         return
     if (wanted.attempt.number if wanted else 0) != state.placed:
         files = attempt_files(course, wanted.attempt) | receipt if wanted else {}
         if link := link_on_the_way(folder, student):
             link.unlink()
-        elif folder.exists() and ((known := standing.attempt(state.placed)) is None or known.attempt.origin == ORIGIN):
+        elif folder.exists() and ((known := standing.attempt(state.placed)) is None or known.attempt.origin == FOUND):
             # We did not write it, so it may hold files that were never read.
             kept = course.state / "displaced" / name / student / f"{now():%Y%m%d-%H%M%S-%f}"
             kept.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(folder, kept)
         replace_folder(folder, files, durable=True)  # or a power cut would leave something else to read back
-        sync_folders(*folder.parents[:1] if files else ())
     elif wanted and wanted.time not in (None, _time_in(folder)) and not link_on_the_way(folder, student):
         write_atomically(folder / TIMESTAMP, receipt[TIMESTAMP], durable=True)
     state.placed, state.stamp = wanted.attempt.number if wanted else 0, stamp_of(course, name, student)

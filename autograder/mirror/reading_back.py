@@ -17,7 +17,7 @@ from autograder.records.entered import Entered, marks_entered, submission_rows
 from autograder.records.mirrored import REWRITE
 from autograder.records.outline import are_same_cells, inherited_release
 from autograder.records.results import CellResult, Detail, NotebookResult, scores_of
-from autograder.records.submitted import ORIGIN, as_submitted, read_autograded, read_submitted
+from autograder.records.submitted import as_submitted, read_autograded, read_submitted
 
 
 def read_back(survey: Survey) -> None:
@@ -48,11 +48,10 @@ def _read_folder(survey: Survey, student: str) -> int:
     if history.attempts and not (found.files or found.left_out):
         return 0
     details = {"left_out": tuple(found.left_out), "has_bad_timestamp": found.has_bad_timestamp, "secret": found.secret}
-    new = store_files(course, name, student, found.files, origin=ORIGIN, time=found.time, **details)
+    new = store_files(course, name, student, found.files, origin=f.FOUND, time=found.time, **details)
     placed = next((each for each in history.attempts if each.number == survey.states[student].placed), None)
-    with suppress(FileNotFoundError):
-        if placed and as_submitted(course, attempt_files(course, placed)).files == found.files:
-            new = replace(new, files=placed.files)  # it holds some files that are never read from there
+    if placed and as_submitted(course, attempt_files(course, placed)).files == found.files:
+        new = replace(new, files=placed.files)  # it holds some files that are never read from there
     mended = {each.replaces for each in history.attempts}
     for known in reversed(history.attempts):
         if known.files == new.files and known.number not in mended and found.time in (history.time_of(known), None):

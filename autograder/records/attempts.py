@@ -25,8 +25,9 @@ def store_files(course: Course, assignment: str, student: str, files: Files, **d
             raise CourseError(tr("“{name}” cannot be a file's name.", name=name))
     attempt = Attempt(0, digest(files), content_of(files), assignment=assignment, student=student, **details)
     if not (path := archive(course, attempt)).exists():
+        made = [folder for folder in path.parents[:3] if not folder.exists()]
         write_atomically(path, pack(files), durable=True)
-        sync_folders(*path.parents[:4])
+        sync_folders(path.parent, *(folder.parent for folder in made))
     return attempt
 
 
@@ -39,7 +40,8 @@ def archive(course: Course, of: Attempt | Result, ending: str = "") -> Path:
 
 
 def attempt_files(course: Course, attempt: Attempt) -> Files:
-    return unpack(archive(course, attempt)) if attempt.files else {}
+    """Empty if they are lost, as from a copy of the course that was made during the hand-in."""
+    return unpack(path) if (path := archive(course, attempt)).exists() else {}
 
 
 def store_executed(course: Course, result: Result, notebooks: Files) -> None:

@@ -15,6 +15,7 @@ from autograder.records.reasons import Reason
 GRADER, NBGRADER, UPGRADE = "grader", "nbgrader", "upgrade"
 WHOLE_COURSE = ""
 INHERITED = "inherited"  # the fingerprint of a release that is known only from nbgrader's tables
+FOUND = "submitted/"  # the origin of an attempt that someone else put there
 LOST = "lost"  # the files of a result whose work was replaced before we saw it; its marks can still return
 # An `answer` is scored by the tests after it; a `question` or a `task` by a person.
 Role = Literal["answer", "test", "question", "task"]
@@ -68,6 +69,7 @@ class Release(Fact, frozen=True):
     flaws: Flaws = Flaws()
     keeps_inherited: bool = False  # its cells are those of the inherited release, whose results still hold
     number: int = 0  # its place in the course
+    revised: tuple[str, ...] = ()  # cells that students may have been given in another form
 
     @property
     def version(self) -> str:

@@ -73,6 +73,8 @@ class History:
         """With no time, an attempt dates from when we got it, or got one that its LMS counts after it."""
         later = (each for each in self.attempts if each.origin == attempt.origin and each.serial > attempt.serial > 0)
         time = attempt.time or self.times.get(attempt.number) or min([attempt.at, *(each.at for each in later)])
+        if attempt.origin == f.FOUND and self.time_of(attempt) is None:  # it may have lain there for long
+            time = max([datetime.min, *(it.time or it.at for it in self.attempts if it.number < attempt.number)])
         return time, attempt.serial, attempt.number
 
     def open_to(self, choices: list[f.Choice]) -> set[int]:

@@ -17,7 +17,6 @@ from autograder.records.attempts import RECEIPT_FILES, SECRET, TIMESTAMP
 
 MAX_FILES = 5000
 MAX_BYTES = 200 << 20
-ORIGIN = "submitted/"
 
 
 @dataclass

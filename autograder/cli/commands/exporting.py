@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.actions import exporting
 from autograder.actions.feedback import rewrite_feedback
-from autograder.cli.lines import labelled, next_steps, show, tally, write_out
+from autograder.cli.lines import labelled, next_step, show, tally, write_out
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
 from autograder.course.language import tr
@@ -35,8 +35,10 @@ def export(course: Course, arguments: Namespace) -> None:
     with redirect_stdout(sys.stdout if output else sys.stderr):
         show(*(labelled(each.terms.assignment, tally(each.standings.values())) for each in rolls), *warnings, *notes)
         for terms, _, standings in rolls:
-            if any(each.is_pending or each.needs_ruling for each in standings.values()):
-                show(*next_steps(terms.assignment, standings.values()))
+            steps = {
+                "grade" if it.is_pending else "status" for it in standings.values() if it.is_pending or it.needs_ruling
+            }
+            show(*(next_step(f"softmax-course {step} {terms.assignment}") for step in sorted(steps)))
         show(*[tr("Wrote {output}.", output=output)] * bool(output))
 
 

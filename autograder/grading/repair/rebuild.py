@@ -50,7 +50,7 @@ def rebuild(master: MasterNotebook, cells: list[StudentCell]) -> Rebuilt:
     if not matching.has_an_exercise and 2 * matching.cells_identified < len(master.cells):
         raise Unreadable(because("other-notebook", name=master.name))
     report = Report()
-    _report_damage(matching, report)
+    _report_damage(matching, report, master.revised)
     answers = Answers(matching, report)
     pieces = matching.pieces()
     placed = _own_cells(answers.extras[-1])
@@ -132,11 +132,11 @@ def _with_unique_ids(master: MasterNotebook, placed: list[Placed]) -> list[Place
     return placed
 
 
-def _report_damage(matching: Matching, report: Report) -> None:
+def _report_damage(matching: Matching, report: Report, revised: list[str]) -> None:
     pieces = matching.pieces()
     for index, master in enumerate(matching.master):
         found = pieces[index]
-        if not (master.is_solution or (master.is_code and master.is_locked)):
+        if not (master.is_solution or (master.is_code and master.is_locked)) or master.id in revised:
             continue
         damage = {
             "restored": not found,

@@ -5,10 +5,15 @@ from autograder.course.folder import Course
 from autograder.course.language import some, tr
 from autograder.course.packing import pack
 from autograder.records.standing import Standing, Status
+from autograder.records.students import Student
+from autograder.records.terms import Terms
 
 
-def feedback_zip(course: Course, name: str, standings: dict[str, Standing], partial: bool) -> tuple[bytes, list[str]]:
+def feedback_zip(
+    course: Course, terms: Terms, students: dict[str, Student], standings: dict[str, Standing], partial: bool
+) -> tuple[bytes, list[str]]:
     """The zip, and what to know about it. Unreadable work is in: its page says why."""
+    name = terms.assignment
     wanted = {Status.GRADED, Status.UNREADABLE, *([Status.AWAITING_MARKS] if partial else [])}
     ready = {who: each.history.attempts for who, each in standings.items() if each.status in wanted}
     if not ready:
@@ -21,7 +26,7 @@ def feedback_zip(course: Course, name: str, standings: dict[str, Standing], part
         for page in sorted(course.path("feedback", name, who).glob("*.html"))
     }
     notes = [tr("Students with feedback in the zip: {count}.", count=len(ready))]
-    if 0 < len(outside := [who for who in ready if not prefixes[who]]) < len(ready):
+    if 0 < len(outside := [students[who] for who in ready if not prefixes[who]]) < len(ready):
         message = tr("Send these their page yourself, as their work did not come through the LMS: {names}.")
         notes.append(message.format(names=some(outside)))
     return pack(pages), notes

@@ -124,13 +124,10 @@ class _Assignment:
             state.placed, state.is_laid_out = 0, False
         elif state.stamp:
             found = submitted.read_submitted(course, self.name, who)
-            with suppress(FileNotFoundError):
-                kept = latest and submitted.as_submitted(course, attempt_files(course, latest)).files
-                if latest and (latest.time, kept) == (found.time, found.files):
-                    return latest
-            new = store_files(
-                course, self.name, who, found.files, origin=submitted.ORIGIN, time=found.time, secret=found.secret
-            )
+            kept = latest and submitted.as_submitted(course, attempt_files(course, latest)).files
+            if latest and (latest.time, kept) == (found.time, found.files):
+                return latest
+            new = store_files(course, self.name, who, found.files, origin=f.FOUND, time=found.time, secret=found.secret)
             if latest and latest.time == found.time:  # mended by hand, so its lateness is that attempt's
                 time = self.record.standing(who).history.time_of(latest)
                 new = replace(new, time=time, late=latest.late, prefix=latest.prefix, replaces=latest.number)
@@ -144,8 +141,8 @@ class _Assignment:
         kept = {key: old[key] for key in ("number", "origin", "late", "serial", "prefix", "secret") if key in old}
         about = {"assignment": self.name, "student": who, "time": _time(old["time"]), "at": _time(old["received"])}
         attempt = f.Attempt(files=old["checksum"], content=old["checksum"], **kept, **about)  # type: ignore[arg-type]
-        with suppress(FileNotFoundError):
-            attempt = replace(attempt, content=content_of(attempt_files(self.course, attempt)))
+        if files := attempt_files(self.course, attempt):
+            attempt = replace(attempt, content=content_of(files))
         self.add(attempt, who)
         deadline = self.record.standing(who).history.deadline
         was_on_time = attempt.time and not (deadline and deadline.late_by(attempt.time))  # no ruling could change that
