@@ -51,16 +51,16 @@ def read_entered(connection: Connection, assignment: str, students: Only) -> dic
     automatic = (select(each).where(grade.notebook_id == notebooks.id).scalar_subquery() for each in sums)
     columns = t.submission.c.timestamp, t.submission.c.extension, notebooks.late_submission_penalty, *automatic
     rows = connection.execute(submission_rows(assignment, students, *columns))
-    for who, name, time, extension, penalty, count, total in rows:
+    for who, name, time, extension, penalty, count, total in rows.all():
         entered = found.setdefault(who, Entered(time, extension))
         entered.automatic[name] = count, round(total, 6)
         entered.penalties |= {} if penalty is None else {name: penalty}
     marked = submission_rows(assignment, students, grade.manual_score, grade.extra_credit, cells=t.grade)
     is_marked = grade.manual_score.is_not(None) | grade.extra_credit.is_not(None)
-    for who, name, cell, score, extra in connection.execute(marked.where(is_marked)):
+    for who, name, cell, score, extra in connection.execute(marked.where(is_marked)).all():
         found.setdefault(who, Entered()).marks[f"{name}/{cell}"] = Given(score, extra)
     commented = submission_rows(assignment, students, t.comment.c.manual_comment, cells=t.comment)
-    for who, name, cell, comment in connection.execute(commented.where(t.comment.c.manual_comment != "")):
+    for who, name, cell, comment in connection.execute(commented.where(t.comment.c.manual_comment != "")).all():
         marks = found.setdefault(who, Entered()).marks
         marks[f"{name}/{cell}"] = Given(*marks.get(f"{name}/{cell}", Given())[:2], comment)
     return found

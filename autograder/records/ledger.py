@@ -128,4 +128,4 @@ def find_fact(connection: Connection, number: int) -> Fact | None:
 
 def read_details(connection: Connection, results: Sequence[Result]) -> dict[int, Detail]:
     query = schema.detail.select().where(schema.detail.c.result.in_({result.id for result in results}))
-    return {row.result: msgspec.json.decode(row.body, type=Detail) for row in connection.execute(query)}
+    return {row.result: msgspec.json.decode(row.body, type=Detail) for row in connection.execute(query).all()}

@@ -2,6 +2,7 @@
 
 import hashlib
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,7 @@ from autograder.records.standing import Standing
 from autograder.records.weighing import Weighed
 
 REWRITE = "?"  # the digest of no standing
+_digests: WeakKeyDictionary[Standing, str] = WeakKeyDictionary()
 
 
 class Mirrored(Struct, omit_defaults=True):
@@ -37,6 +39,8 @@ def to_mirror(standing: Standing) -> tuple[Weighed | None, Weighed | None]:
 
 def digest_of(standing: Standing) -> str:
     """Of all that nbgrader's tables and the folders show."""
+    if standing in _digests or not standing.attempts:
+        return _digests.get(standing, "")
     history, parts = standing.history, list[Any]()
     for each in filter(None, (*to_mirror(standing), standing.scored)):
         marks = [(line.mark and line.mark.id, line.needs_marking) for line in each.lines if line.mark or line.lapsed]
@@ -44,7 +48,7 @@ def digest_of(standing: Standing) -> str:
     release = history.terms.release
     version = release and (INHERITED if release.keeps_inherited else release.version)
     parts += [standing.status, standing.reasons, history.deadline, history.terms.due, history.terms.maxima, version]
-    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:16] if standing.attempts else ""
+    return _digests.setdefault(standing, hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:16])
 
 
 def read_mirrored(connection: Connection, assignment: str, students: Only) -> dict[str, Mirrored]:

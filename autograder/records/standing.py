@@ -23,7 +23,7 @@ class Status(StrEnum):
         return tr(self.value)
 
 
-@dataclass
+@dataclass(eq=False)
 class Standing:
     history: History
     attempts: list[Weighed]  # the latest last

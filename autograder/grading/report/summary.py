@@ -80,7 +80,7 @@ def summarize(terms: Terms, standings: list[Standing], details: dict[int, Detail
             for cell in (cell for cell in notebook.cells if cell.role == "test" and cell.exercise not in blank):
                 tries[cell.id] += 1
                 failures[cell.id] += not cell.score and cell.max_score > 0
-                if (advice := cell.advice).mistake:
+                if cell.advised and (advice := cell.advice).mistake:
                     fresh = CommonMistake(cell.exercise or cell.id, advice.mistake, advice.hint, advice.link)
                     mistakes.setdefault((fresh.exercise, fresh.name), fresh).students.add(each.attempt.student)
     suspects = [

@@ -60,7 +60,7 @@ def home() -> str:
 def assignment(name: str, receipt: handing_in.Receipt | None = None, refusal: str = "") -> str:
     progress = _progress(name)
     seen, history, time = progress.seen, progress.seen.history, now()
-    usual = (progress.state == "published" and seen.scored) or next(reversed(seen.attempts), None)
+    usual = seen.scored if seen.scored and progress.state == "published" else next(reversed(seen.attempts), None)
     shown = seen.attempt(receipt.attempt.number if receipt else request.args.get("attempt", 0, type=int)) or usual
     return render_template(
         "student/assignment.html",
