@@ -10,7 +10,10 @@ from typing import NamedTuple
 import nbformat
 from nbgrader.api import Gradebook
 
+from autograder.actions.grading import Grader
+from autograder.actions.releasing import release_in_force
 from autograder.course.folder import Course
+from autograder.grading.notebook import Machine
 from autograder.records.ledger import read_details, transaction
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -91,6 +94,14 @@ def hand_in(folder, student, content, assignment="ps", name=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else json.dumps(content, indent=1).encode())
     return path
+
+
+def grade_with_a_broken_worker(folder, force=False):
+    def run(job):
+        raise RuntimeError("lost")
+
+    course = Course(folder)
+    Grader(course, release_in_force(course, "ps"), Machine(run=run)).grade_class(force=force)
 
 
 class Graded(NamedTuple):

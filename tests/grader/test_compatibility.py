@@ -14,7 +14,6 @@ from tests.grader.courses import (
     cells_of,
     command,
     hand_in,
-    released,
     results,
     small_cells,
     small_course,
@@ -23,6 +22,7 @@ from tests.grader.courses import (
     write_master,
 )
 
+R_KERNEL = KERNEL | {"name": "ir", "language": "R"}
 PACKAGE = Path(nbgrader.__file__).parent
 GUIDE, FILES = PACKAGE / "docs/source/user_guide", PACKAGE / "tests/apps/files"
 # Each master, with the notebooks that are handed in for it.
@@ -116,9 +116,9 @@ def test_scores_equal_stock_nbgraders(tmp_path):
 
 
 def test_stock_commands_work_on_our_course_and_agree(released_course):
-    from autograder.course.folder import Course
-    from autograder.cli.demo.students import Simulator
     from autograder.assignments.compile import load_assignment
+    from autograder.cli.demo.students import Simulator
+    from autograder.course.folder import Course
 
     folder = released_course
     assert stock(folder, "generate_assignment", "softmax", "--force").returncode == 0
@@ -172,13 +172,20 @@ def test_a_notebook_that_was_not_handed_in_scores_zero_and_says_so(small):
     command(small, "grade", "ps")
     result = results(small)["s"]
     assert (result.auto_score, result.max_auto_score) == (5, 6)
-    assert "not handed in" in result.notebooks[1].repairs[0]
+    assert "not handed in" in str(result.notebooks[1].repairs[0])
 
 
 @pytest.mark.parametrize("words", [("grade", "ps"), ("release", "ps")])
-def test_another_language_is_refused_clearly(small, words):
-    hand_in(small, "s", released(small))
-    write_master(small, small_cells(), kernel=KERNEL | {"name": "ir", "language": "R"})
-    refused = command(small, *words, check=False)
+def test_another_language_is_refused_clearly(tmp_path, words):
+    write_master(small_course(tmp_path), small_cells(), kernel=R_KERNEL)
+    hand_in(tmp_path, "s", (tmp_path / "source/ps/ps.ipynb").read_bytes())
+    refused = command(tmp_path, *words, check=False)
     assert refused.returncode == 1
     assert "only Python" in refused.stderr
+
+
+def test_a_master_changed_to_another_language_leaves_its_release_in_force(small):
+    hand_in(small, "s", solved(small))
+    write_master(small, small_cells(), kernel=R_KERNEL)
+    assert "only Python" in command(small, "grade", "ps").stderr
+    assert results(small)["s"].auto_score == 5

@@ -12,7 +12,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from tests.grader.courses import auto_scores, command, hand_in, results, solved
+from tests.grader.courses import auto_scores, command, exported, grade_with_a_broken_worker, hand_in, results, solved
 
 CLASS_SIZE = 40
 
@@ -88,34 +88,31 @@ def test_two_runs_at_once(folder, unbroken):
     assert outcome(folder) == unbroken
 
 
-def test_the_disk_fills(folder, unbroken, tmp_path):
+@pytest.mark.parametrize(("room", "fewest"), [("100K", 0), ("700K", 1)], ids=["before grading", "while grading"])
+def test_the_disk_fills(folder, unbroken, tmp_path, room, fewest):
     private = ["unshare", "--mount"] if os.geteuid() == 0 else ["unshare", "--mount", "--map-root-user"]
     if subprocess.run([*private, "true"]).returncode:
         pytest.skip("cannot mount a small disk here")
     (disk := tmp_path / "disk").mkdir()
     script = f"""
         mount -t tmpfs -o size=4m none disk && cp -r course disk/ && cd disk/course || exit 9
-        dd if=/dev/zero of=../filler bs=4k 2>/dev/null; truncate -s -200K ../filler
+        dd if=/dev/zero of=../filler bs=4k 2>/dev/null; truncate -s -{room} ../filler
         softmax-course grade ps; echo "exit $?"
         cp -r . {shlex.quote(str(tmp_path / "after"))}"""
     done = subprocess.run([*private, "sh", "-c", script], cwd=disk.parent, capture_output=True, text=True)
     assert "exit 1" in done.stdout
     assert "No space left" in done.stderr or "disk is full" in done.stderr
-    assert 0 < len(results(tmp_path / "after")) < CLASS_SIZE
+    assert fewest <= len(results(tmp_path / "after")) < CLASS_SIZE
     command(tmp_path / "after", "grade", "ps")
     assert outcome(tmp_path / "after") == unbroken
 
 
 def test_a_fault_of_ours_is_not_a_zero_and_is_tried_again(folder, unbroken):
-    from autograder.course.folder import Course
-    from autograder.actions.grading import Grader
-
-    def broken_worker(job):
-        raise RuntimeError("lost")
-
-    Grader(Course(folder), "ps", run=broken_worker).grade()
-    assert {result.problem for result in results(folder).values()} == {"needs attention"}
-    assert set(auto_scores(folder).values()) == {None}
+    grade_with_a_broken_worker(folder)
+    rows = exported(folder).values()
+    assert [(row["status"], row["score"]) for row in rows] == [("needs attention", "")] * CLASS_SIZE
+    assert command(folder, "status", "ps").stdout.count("RuntimeError: lost") == CLASS_SIZE
+    assert set(auto_scores(folder).values()) <= {None}
     command(folder, "grade", "ps")
     assert outcome(folder) == unbroken
 

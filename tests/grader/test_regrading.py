@@ -1,15 +1,17 @@
 """Changing the tests or the work after grading."""
 
+import sqlite3
+from contextlib import closing
+
 from nbgrader.api import Gradebook
 
-from autograder.course.folder import Course
-from autograder.actions.grading import Grader
 from tests.grader.courses import (
     auto_scores,
     cell,
     command,
     exported,
     feedback,
+    grade_with_a_broken_worker,
     hand_in,
     small_cells,
     solved,
@@ -57,11 +59,14 @@ def test_a_mark_on_an_answer_that_changed_is_flagged(small):
     assert rows["rewrote"]["score"] == ""
 
 
-def test_work_that_became_unreadable_keeps_no_old_score(small):
-    hand_in(small, "s", solved(small))
+def test_unreadable_work_displaces_nothing_and_keeps_no_old_score_if_chosen(small):
+    good = hand_in(small, "s", solved(small)).read_bytes()
     command(small, "grade", "ps")
-    hand_in(small, "s", b"{")
-    assert "unreadable" in command(small, "grade", "ps").stdout
+    before = auto_scores(small)
+    path = hand_in(small, "s", b"{")
+    command(small, "grade", "ps")
+    assert (auto_scores(small), path.read_bytes()) == (before, good)
+    assert "s: unreadable" in command(small, "attempts", "ps", "s", "--use", 2).stdout
     assert set(auto_scores(small).values()) == {None}
     assert not list(small.glob("autograded/s/ps/*.ipynb"))
 
@@ -75,16 +80,43 @@ def test_a_run_with_nothing_new_starts_no_worker(small):
     assert "workers 1" in command(small, "grade", "ps", "--force", prefix=["python", "-c", probe]).stdout
 
 
-def test_a_failed_release_leaves_the_old_one_whole(small):
-    def release_files():
-        return {path: path.read_bytes() for path in (small / "release").rglob("*") if path.is_file()}
+def nbgraders_tables(folder):
+    with closing(sqlite3.connect(folder / "gradebook.db")) as database:
+        names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'softmax%'")
+        return {name: set(database.execute(f"SELECT * FROM {name}")) for (name,) in names.fetchall()}
 
-    before = release_files()
-    for source, cause in [("assert double(2) == 5", "solution fails"), ("assert True", "untouched notebook earns")]:
-        write_master(small, [*small_cells(), cell(source, "extra", points=1)])
-        refused = command(small, "release", "ps", check=False)
-        assert (refused.returncode, release_files()) == (1, before)
+
+def test_a_failed_release_leaves_the_old_one_whole(small):
+    def state():
+        grades = exported(small)  # first, since a command brings the tables and folders up to date
+        paths = [path for stage in ("release", "autograded", "feedback") for path in (small / stage).rglob("*")]
+        return grades, nbgraders_tables(small), {path: path.read_bytes() for path in paths if path.is_file()}
+
+    hand_in(small, "s", solved(small))
+    command(small, "grade", "ps")
+    mark(small, "s", 4)
+    for later, source, cause in [
+        ("second", "assert double(2) == 5", "solution fails"),
+        ("third", "assert True", "untouched notebook earns"),
+    ]:
+        before, cells = state(), small_cells()
+        cells[3].source = source
+        write_master(small, [*cells, cell(source, "extra", points=1)])
+        refused = command(small, "release", "ps", "--due", "2020-01-01", check=False)
+        assert (refused.returncode, nbgraders_tables(small)) == (1, before[1])
         assert cause in refused.stderr
+        assert state() == before
+        assert cause in command(small, "grade", "ps").stderr
+        assert state() == before
+
+        hand_in(small, later, solved(small, why=""))
+        command(small, "grade", "ps", "--force")
+        rows = exported(small)
+        assert rows["s"] == before[0]["s"]
+        assert [(rows[who]["score"], rows[who]["max_score"], rows[who]["status"]) for who in ("s", later)] == [
+            ("9.0", "9.0", "graded"),
+            ("5.0", "9.0", "graded"),
+        ]
 
 
 def test_manual_marks_are_deleted_only_when_asked(small):
@@ -100,13 +132,10 @@ def test_manual_marks_are_deleted_only_when_asked(small):
 
 
 def test_a_fault_of_ours_does_not_reopen_a_mark(small):
-    def broken_worker(job):
-        raise RuntimeError("lost")
-
     hand_in(small, "s", solved(small))
     command(small, "grade", "ps")
     mark(small, "s", 4)
-    Grader(Course(small), "ps", run=broken_worker).grade(force=True)
+    grade_with_a_broken_worker(small, force=True)
     command(small, "grade", "ps")
     assert float(exported(small)["s"]["score"]) == 9
 
@@ -114,4 +143,5 @@ def test_a_fault_of_ours_does_not_reopen_a_mark(small):
 def test_a_stray_copy_of_a_master_is_refused(small):
     hand_in(small, "s", solved(small))
     write_master(small, small_cells(), name="ps-Copy1")
-    assert "ps-Copy1.ipynb was never released" in command(small, "grade", "ps", check=False).stderr
+    assert "ps-Copy1.ipynb was never released" in command(small, "grade", "ps").stderr
+    assert {key[2] for key in auto_scores(small)} == {"ps"}

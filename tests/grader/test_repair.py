@@ -10,11 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from autograder.assignments.compile import load_assignment
 from autograder.course.folder import Course
-from autograder.course.language import speaker
 from autograder.grading.repair.finding import find_notebook
 from autograder.grading.repair.reading import Unreadable
-from autograder.assignments.compile import load_assignment
 from tests.grader.courses import (
     answer,
     cell,
@@ -268,7 +267,7 @@ def test_right_work_gets_its_points(course, student):
 def test_each_repair_is_reported_to_the_student(course, student):
     folder, graded = course
     assert graded[student].notebooks[0].repairs
-    assert graded[student].notebooks[0].repairs[0].split(":")[0].split("'")[0] in feedback(folder, student)
+    assert str(graded[student].notebooks[0].repairs[0]).split(":")[0].split("'")[0] in feedback(folder, student)
 
 
 def test_sound_notebooks_are_not_repaired(course):
@@ -294,9 +293,7 @@ def test_unreadable_work_has_a_reason_and_no_score(course, student):
 def rebuild(small_template):
     assignment = load_assignment(Course(small_template), "ps")
     return lambda notebook: (
-        find_notebook(
-            assignment, assignment.notebooks[0], {"ps.ipynb": json.dumps(notebook).encode()}, speaker("en")
-        ).rebuilt
+        find_notebook(assignment, assignment.notebooks[0], {"ps.ipynb": json.dumps(notebook).encode()}).rebuilt
     )
 
 
