@@ -5,9 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from autograder.course.moments import parse_duration, parse_moment
-from autograder.records.terms import Policy
 from autograder.course.errors import CourseError
+from autograder.course.moments import parse_duration, parse_moment
+from autograder.records.facts import Policy
+from autograder.records.lateness import Due
 
 
 def blackboard(student, time):
@@ -63,18 +64,20 @@ def test_any_iso_time_means_what_python_takes_it_to_mean(term, local, quarter_ho
     assert parse_moment(term.course, moment.isoformat(separator)).replace(tzinfo=UTC) == moment
 
 
-def test_lengths_need_a_unit(term):
-    assert parse_duration(term.course, "1d 12h") == parse_duration(term.course, "1.5 天") == timedelta(hours=36)
+def test_lengths_need_a_unit():
+    assert parse_duration("1d 12h") == parse_duration("1.5 天") == timedelta(hours=36)
     for text in ("2", "", "-1d", "2 months"):
         with pytest.raises(CourseError):
-            parse_duration(term.course, text)
+            parse_duration(text)
 
 
-def test_the_edges_of_a_policy():
+@pytest.mark.parametrize(("zone", "spare"), [("Asia/Shanghai", 59), (None, 0)], ids=["to the minute", "format 1"])
+def test_the_edges_of_a_policy(zone, spare):
     policy, second = Policy(timedelta(minutes=15), 10, timedelta(days=3)), timedelta(seconds=1)
-    edges = [timedelta(minutes=15), timedelta(days=1), timedelta(days=3)]
-    assert [policy.share_lost(edge) for edge in edges] == [0, 0.1, 0.3]
-    assert [policy.share_lost(edge + second) for edge in edges] == [0.1, 0.2, 1]
+    due = Due(datetime(2027, 3, 1, 12), zone)
+    edges = [due.time + each + spare * second for each in (policy.grace, timedelta(days=1), policy.cutoff)]
+    assert [due.share_lost(edge, policy) for edge in edges] == [0, 0.1, 0.3]
+    assert [due.share_lost(edge + second, policy) for edge in edges] == [0.1, 0.2, 1]
 
 
 def test_penalties_follow_the_facts_in_whatever_order_they_were_set(term):
@@ -133,6 +136,8 @@ def test_late_work_is_weighed_against_earlier_attempts(term):
     assert term.scores()["flag"] == 10
 
     term.run("deadline", "squares", "2027-03-01 12:00")
+    assert [term.scores()[who] for who in ("same", "better", "far")] == [10, 6, 0]
+    term.run("rules", "squares", "--counts", "latest")
     assert [term.scores()[who] for who in ("same", "better", "far")] == [10, "needs attention", 0]
     assert "attempt 1 came before it" in term.run("status", "--student", "better")
     term.run("attempts", "squares", "better", "--use", "1")

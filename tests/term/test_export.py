@@ -8,9 +8,10 @@ import pytest
 from bs4 import BeautifulSoup
 from nbgrader.plugins import CsvExportPlugin
 
-from autograder.mirror.cells import register_assignment
-from autograder.mirror.rows import read_results, store_result
-from autograder.assignments.compile import load_assignment
+from autograder.actions.editing import editing
+from autograder.records.facts import GRADER
+from autograder.records.ledger import read_details
+from autograder.records.results import Advice
 
 CANVAS = "Student;ID;SIS User ID;Section;{}\n    Points Possible;;;;{}\n=cmd;41;s1;A;\n"
 
@@ -92,11 +93,15 @@ def test_a_course_that_nbgrader_graded_exports(term):
         test, task = (gradebook.find_grade(name, "squares", "squares", "s1") for name in ("positive", "tidy"))
         test.auto_score, test.needs_manual_grade, task.manual_score, task.extra_credit = 6, False, 1, 0.5
         gradebook.db.commit()
+    term.write("course/submitted/s1/squares/squares.ipynb", term.notebook(term.HALF))
     stamp = term.write("course/submitted/s1/squares/timestamp.txt", "2027-03-02 00:00:00.000000 UTC")
     assert (term.scores(), term.grades()["s1"]["max_score"]) == ({"s1": 6.5}, "8.0")
     term.run("report", "squares")
     assert "positive" in (term.root / "reports/squares.html").read_text()
     stamp.write_text("2027-03-03 00:00:00.000000 UTC")
+    assert (term.scores(), term.grades()["s1"]["timestamp"]) == ({"s1": 6.5}, "2027-03-03 00:00:00")
+    stamp.write_text("2027-03-04 00:00:00.000000 UTC")
+    stamp.with_name("squares.ipynb").write_bytes(term.notebook())
     assert term.scores() == {"s1": "needs attention"}
 
 
@@ -123,15 +128,15 @@ def test_the_report_ranks_mistakes_and_doubts_a_check_that_all_fail(term):
     term.run("release", "squares")
     term.collect({f"{who}.ipynb": term.notebook(term.WRONG if who == "pupil0" else term.HALF) for who in students})
     term.run("grade", "squares")
-    course = term.course
-    with course.gradebook.write() as connection:
-        rows = register_assignment(course.gradebook, connection, load_assignment(course, "squares"))
-        for result in list(read_results(connection, "squares")):
-            for cell in result.cells():
+    with editing(term.course, GRADER) as edit:  # plain asserts recognise no mistakes, so these are put in
+        record = edit.open("squares")
+        for who in students:
+            result = record.standing(who).counting.result
+            [notebook] = read_details(edit.connection, [result])[result.id]
+            for cell in notebook.cells:
                 if cell.score == 0:
-                    cell.mistake = "<i>Constant</i>" if result.student == "pupil0" else "Keeps the sign"
-            store_result(connection, rows, result)
-
+                    cell.advised = {"en": Advice(mistake="<i>Constant</i>" if who == "pupil0" else "Keeps the sign")}
+            edit.add(result, [notebook])
     assert "negative fails for 5 of 5" in term.run("report", "squares")
     html = (term.root / "reports/squares.html").read_text()
     page = BeautifulSoup(html, "html.parser")

@@ -5,6 +5,8 @@ import io
 import zipfile
 from datetime import datetime
 
+from nbgrader.coursedir import CourseDirectory
+
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (5500),Homework 1: Squares (5501),Current Score
 ,,,,,Manual Posting,Manual Posting,
@@ -176,7 +178,7 @@ def test_the_exchange_of_a_course_with_no_roster(term):
     assert term.scores() == {"a+b": 10}
     assert (term.root / "feedback/a+b/squares/submission_secret.txt").read_text() == "YmFy"
     folder = str(term.root / "submitted/a+b/squares")
-    assert term.course.layout.get_existing_timestamp(folder) == datetime(2027, 1, 1, 11, 0, 0, 500000)
+    assert CourseDirectory().get_existing_timestamp(folder) == datetime(2027, 1, 1, 11, 0, 0, 500000)
 
     term.enrol("id\nbea\n")
     term.write("exchange/maths/inbound/eve+squares+2027-01-01 11:00:00.000000 UTC/squares.ipynb", term.notebook())

@@ -81,10 +81,11 @@ def test_an_export_made_too_early_says_why_grades_are_blank(term):
     term.enrol()
     term.run("release", "squares")
     term.collect({"00123/squares.ipynb": term.notebook(), "20270002/homework.pdf": b"%PDF"})
-    assert "run `softmax-course grade squares` and export again" in term.run("export")
+    said = term.run("export")
+    assert "Export again after grading" in said and "softmax-course grade squares" in said
     term.run("grade", "squares")
     said = term.run("export")
-    assert "export again" not in said and "see `softmax-course status`" in said
+    assert "Export again" not in said and "softmax-course status" in said
 
 
 def test_a_stray_file_can_be_given_its_time_and_its_feedback_is_not_left_to_the_lms(term):
