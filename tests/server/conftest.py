@@ -1,5 +1,6 @@
 """One real server on a real course for all of these tests. Each test enrols students of its own."""
 
+import base64
 import csv
 import io
 import itertools
@@ -139,7 +140,10 @@ class Staff(requests.Session):
         )
 
     def exported(self, student, assignment="softmax"):
-        text = self.act("/export", format="csv", assignment=assignment).content.decode("utf-8-sig")
+        reply = self.act("/export", format="csv", assignment=assignment)
+        reply.raise_for_status()
+        inside = re.search(r'base64,([^"]+)"', reply.text)  # with warnings, the file comes inside a page
+        text = (base64.b64decode(inside[1]) if inside else reply.content).decode("utf-8-sig")
         return next(row for row in csv.DictReader(io.StringIO(text)) if row["student_id"] == student.id)
 
 

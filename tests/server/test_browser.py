@@ -1,9 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from autograder.course.moments import parse_moment
-from autograder.actions.deadlines import set_deadline
-
 expect.set_options(timeout=60_000)
 DROP = """([name, text]) => {
   const dataTransfer = new DataTransfer();
@@ -38,7 +35,7 @@ def sign_in(page, served):
 
 
 def test_a_student_goes_from_link_to_result(served, student, page):
-    set_deadline(served.course, "softmax", parse_moment(served.course, "2099-03-01 20:00 UTC"))
+    served.run("deadline", "softmax", "2099-03-01 20:00 UTC")
     page.goto(student.url)
     expect(page.locator("li", has_text="softmax").locator("time")).to_contain_text("2 Mar 2099, 04:00")
     page.get_by_role("link", name="softmax", exact=True).click()

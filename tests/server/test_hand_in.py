@@ -10,10 +10,8 @@ from datetime import timedelta
 
 import requests
 
-from autograder.records.attempts import list_attempts, read_timestamp
-from autograder.course.moments import now
-from autograder.actions.deadlines import set_deadline, set_policy
-from autograder.records.terms import Policy
+from autograder.course.files import digest
+from autograder.course.moments import now, read_timestamp
 
 
 def test_a_receipt_names_the_bytes_that_are_in_submitted(served, student):
@@ -50,15 +48,17 @@ def test_a_bad_upload_is_named_and_displaces_nothing(served, student):
         assert reply.status_code == 422 and cause in reply.json()["message"], reply.text
     assert "form field “notebook”" in requests.post(f"{student.url}/softmax", files={"file": good}).text
     assert student.submitted().read_bytes() == good
-    assert len(list_attempts(served.course, "softmax", student.id)) == 1
+    assert "at softmax: 1\n" in served.run("attempts", "softmax", student.id)
 
 
 def test_a_notebook_that_provides_another_assignments_function_is_not_taken_for_it(served, student):
     assert "belongs to the assignment “scratch”" in student.send(served.notebook("scratch"), "losses").json()["message"]
 
 
-def test_a_blank_notebook_is_taken_with_a_warning(served, student):
-    assert "holds no answers" in student.send(served.notebook(kind="blank")).json()["message"]
+def test_a_blank_notebook_is_refused_and_uses_no_attempt(served, student):
+    reply = student.send(served.notebook(kind="blank"))
+    assert reply.status_code == 422 and "holds no answers" in reply.json()["message"]
+    assert student.send(served.notebook()).json()["attempt"] == 1
 
 
 def test_files_beside_the_notebook_stay_in_the_students_folder(served, student):
@@ -99,8 +99,8 @@ def test_held_results_show_only_once_published(served, student, staff):
 
 
 def test_an_extension_reopens_hand_in_after_the_cut_off(served, student, staff):
-    set_deadline(served.course, "calibration", now() - timedelta(days=3))
-    set_policy(served.course, "calibration", Policy(percent_per_day=10, cutoff=timedelta(days=2)))
+    served.run("deadline", "calibration", f"{now() - timedelta(days=3):%Y-%m-%d %H:%M} UTC")
+    served.run("late", "calibration", "--per-day", "10", "--cutoff", "2d")
     content, page = served.notebook("calibration"), f"/assignments/calibration/students/{student.id}"
     assert "no longer accepted" in student.send(content, "calibration").text
     assert "Cannot read" in staff.act(f"{page}/extension", until="soon").text
@@ -119,18 +119,34 @@ def test_a_notebook_that_hangs_keeps_nobody_waiting(served):
     assert requests.get(f"{slow.url}/softmax/result").text == "Handed in. Grading…\n"
 
 
-def test_a_broken_master_delays_grading_and_is_never_quoted_to_students(served, student, staff):
+def test_a_broken_master_delays_nothing_and_is_never_quoted_to_students(served, student, staff):
     content, master = served.notebook("losses"), served.course.path("source", "losses") / "losses.ipynb"
     original = master.read_bytes()
     master.write_text("{ the secret solution")
     try:
+        assert "stays in force" in staff.act("/assignments/losses/regrade").text
         assert student.send(content, "losses").status_code == 200
-        assert student.result("losses")["state"] == "delayed"
+        result = student.result("losses")
+        earned, _, most = result["summary"].split()[-3:]
+        assert result["state"] == "automatic" and earned == most != "0"
         assert "secret solution" not in student.page("losses")
-        assert "grading is paused" in staff.page("/assignments/losses").text
+        assert "has changed since its last release" in staff.page("/assignments/losses").text
     finally:
         master.write_bytes(original)
-    served.eventually(lambda: student.result("losses")["state"] == "automatic")
+    assert "has changed since its last release" not in staff.page("/assignments/losses").text
+
+
+def test_a_fault_of_ours_delays_grading_and_only_staff_see_why(served, student, staff):
+    content, attempts = served.notebook(), served.course.state / "attempts" / "softmax" / student.id
+    in_the_way = attempts / f"{digest({'softmax.ipynb': content})[:24]}-executed.zip"
+    in_the_way.mkdir(parents=True)
+    assert student.send(content).status_code == 200
+    assert student.result()["state"] == "delayed"
+    assert "IsADirectoryError" not in student.page() + student.page("")
+    assert "IsADirectoryError" in staff.page("/assignments/softmax").find(id="attention").text
+    in_the_way.rmdir()
+    staff.act("/assignments/softmax/regrade")
+    served.eventually(lambda: student.result()["state"] == "automatic")
 
 
 def test_the_kit_hands_in_with_the_standard_library_alone(served, student, tmp_path):

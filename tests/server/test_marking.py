@@ -3,13 +3,11 @@ import base64
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nbgrader.api import Gradebook
 
-from autograder.records.attempts import record_attempt
-from autograder.course.moments import now
-from autograder.course.errors import CourseError
-from autograder.course.language import speaker
 from autograder.actions.marking import parse_score
+from autograder.course.errors import CourseError
+
+WRONG = "def one_hot(y, num_classes): ..."
 
 
 def override(staff, student, cell, score, reason):
@@ -27,7 +25,7 @@ def test_identical_answers_are_marked_together_in_nbgraders_tables(served, staff
     assert "2 identical answers" in pile.text and pile.math
     assert not any(name in str(pile.parent) for name in ["Surname", *(each.id for each in students)])
     assert staff.mark(pile, "２，5", "Say why.").json() == {"saved": [2.5, "Say why."]}
-    with Gradebook(served.course.layout.db_url) as gradebook:
+    with served.nbgrader() as gradebook:
         keys = [("question-shift", "softmax", "softmax", each.id) for each in students]
         grades = [gradebook.find_grade(*key) for key in keys]
         assert [(each.manual_score, each.needs_manual_grade) for each in grades] == [(2.5, False)] * 2 + [(None, True)]
@@ -86,17 +84,23 @@ def test_an_override_needs_a_reason_and_is_logged(student, staff):
     assert float(staff.exported(student)["score"]) == full
 
 
-def test_staff_settle_unreadable_work_or_count_an_earlier_attempt(served, student, staff):
-    good = student.hand_in()
-    record_attempt(served.course, "softmax", student.id, {"softmax.ipynb": b"{"}, origin="canvas", time=now())
+def test_staff_settle_unreadable_work_or_count_another_attempt(served, student, staff, tmp_path):
+    good = student.hand_in(one_hot=WRONG, question_shift="", question_epsilon="")
+    earned, page = staff.exported(student)["score"], f"/assignments/softmax/students/{student.id}"
+    (tmp_path / f"{student.id}.ipynb").write_text("{")
+    served.run("collect", "softmax", tmp_path / f"{student.id}.ipynb")
     served.eventually(lambda: student.id in str(staff.page("/assignments/softmax").find(id="attention")))
-    page = f"/assignments/softmax/students/{student.id}"
-    assert staff.act(f"{page}/settle", seen="an earlier time").status_code == 409
-    assert staff.act(f"{page}/settle", seen=staff.page(page).select_one("[name=seen]")["value"]).ok
+    seen = int(staff.page(page).select_one("[name=seen]")["value"])
+    for stale in ("an earlier time", seen - 1):
+        assert staff.act(f"{page}/settle", seen=stale).status_code == 409
+    assert staff.act(f"{page}/settle", seen=seen).ok
     assert student.id not in str(staff.page("/assignments/softmax").find(id="attention"))
+    assert (staff.exported(student)["status"], staff.exported(student)["score"]) == ("graded", earned)
+    staff.act(f"{page}/attempts/2")
     assert (staff.exported(student)["status"], staff.exported(student)["score"]) == ("graded", "0.0")
     staff.act(f"{page}/attempts/1")
-    assert student.result() == good
+    assert (student.result()["state"], student.result()["summary"]) == (good["state"], good["summary"])
+    assert staff.exported(student)["score"] == earned != "0.0"
 
 
 def test_an_lms_file_is_filled_in(student, staff):
@@ -110,7 +114,7 @@ def test_an_lms_file_is_filled_in(student, staff):
 @given(st.text(max_size=8) | st.floats().map(str))
 def test_a_typed_score_is_a_finite_number_or_is_refused_by_name(text):
     try:
-        score = parse_score(text, speaker("en"))
+        score = parse_score(text)
     except CourseError as error:
         assert text[:20] in str(error)
     else:
@@ -119,13 +123,22 @@ def test_a_typed_score_is_a_finite_number_or_is_refused_by_name(text):
 
 @pytest.mark.parametrize(("text", "score"), [("2,5", 2.5), (" ２。５ ", 2.5), (".5", 0.5), ("0", 0.0), ("", None)])
 def test_scores_as_people_type_them(text, score):
-    assert parse_score(text, speaker("en")) == score
+    assert parse_score(text) == score
 
 
 def test_an_override_of_a_rewritten_answer_needs_attention(student, staff):
-    student.hand_in(one_hot="def one_hot(y, num_classes): ...", question_shift="", question_epsilon="")
+    student.hand_in(one_hot=WRONG, question_shift="", question_epsilon="")
     override(staff, student, "one_hot-values", "1", "Nearly")()
-    student.hand_in(question_shift="", question_epsilon="")
+    student.hand_in(one_hot="def one_hot(y, num_classes): return y", question_shift="", question_epsilon="")
     assert student.id in staff.page("/assignments/softmax").find(id="attention").text
-    override(staff, student, "one_hot-values", "", "Right now")()
+    assert staff.exported(student)["status"] == "awaiting marks"
+    override(staff, student, "one_hot-values", "", "No longer near")()
+    assert float(staff.exported(student)["score"]) == float(student.result()["summary"].split()[-3])
+
+
+def test_an_override_gives_way_to_an_answer_that_is_now_right(student, staff):
+    student.hand_in(one_hot=WRONG, question_shift="", question_epsilon="")
+    assert override(staff, student, "one_hot-values", "0.5", "Nearly")().ok
+    student.hand_in(question_shift="", question_epsilon="")
+    assert student.id not in str(staff.page("/assignments/softmax").find(id="attention"))
     assert staff.exported(student)["score"] == student.result()["summary"].split()[-1] + ".0"

@@ -85,8 +85,10 @@ def test_a_cell_cut_from_the_master_in_mid_edit_keeps_its_marks(plain):
     whole = master.read_bytes()
     master.write_text(json.dumps(json.loads(whole) | {"cells": json.loads(whole)["cells"][:1]}))
     other = plain.enrol()
-    assert other.send(notebook("first", "first = 1"), "ps1").ok and other.result("ps1")["state"] == "delayed"
-    assert "no longer has the cell first-test" in staff.page("/assignments/ps1").text
+    assert "no longer has the cell first-test" in staff.act("/assignments/ps1/regrade").text
+    assert other.send(notebook("first", "first = 1"), "ps1").ok
+    assert other.result("ps1")["summary"] == "Automatic checks: 1 / 2"
+    assert staff.exported(student, "ps1")["score"] == "0.5"
     master.write_bytes(whole)
-    plain.eventually(lambda: other.result("ps1")["state"] == "automatic")
+    assert "no longer has" not in staff.act("/assignments/ps1/regrade").text
     assert staff.exported(student, "ps1")["score"] == "0.5"

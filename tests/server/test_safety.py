@@ -94,7 +94,10 @@ def test_the_book_is_at_the_root(served):
 
 
 def test_without_a_book_the_root_says_how_to_add_it(served):
-    assert "--book" in create_app(Server(served.course, served.secret, None, Machine())).test_client().get("/en/softmax.html").text
+    assert (
+        "--book"
+        in create_app(Server(served.course, served.secret, None, Machine())).test_client().get("/en/softmax.html").text
+    )
 
 
 def test_one_course_has_one_server(served):
