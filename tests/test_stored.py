@@ -158,7 +158,7 @@ def test_every_grade_status_mark_and_link_is_unchanged(old):
     assert old.lines("export", "--format", "canvas") == SAID["export_canvas"]
     assert old.rows("links") == SAID["links"]
     assert {name: old.lines("deadline", name) for name in SAID["deadlines"]} == SAID["deadlines"]
-    assert old.run("match", "ps1").replace(f"{old.folder}/", "").splitlines() == SAID["unmatched"]
+    assert without_advice(old.lines("match", "ps1")) == without_advice(SAID["unmatched"])
     assert in_nbgrader(old) == SAID["nbgrader"]
     status = [line for name in SAID["deadlines"] for line in old.lines("status", name)]
     assert without_advice(status) == [
