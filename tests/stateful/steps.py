@@ -1,0 +1,360 @@
+"""What can happen in a term. Each step acts on the course and tells the model; `@step(weight)` adds one."""
+
+import json
+import signal
+import time
+import zipfile
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from functools import partial
+
+from tests.stateful.driver import ASSIGNMENT
+from tests.stateful.lateness import DAY, HOUR, MINUTE, ZONE, Policy, after
+from tests.stateful.model import STUDENTS, Attempt, Choice, Fact, Mark
+from tests.stateful.term import Skip, Term
+from tests.stateful.work import DOUBLES, ESSAY, ESSAYS, SQUARES, Master, Work, master_file, notebook
+
+STEPS: dict[Callable, float] = {}
+COMMENT = "A remark by the marker"
+_BEFORE_CLOCKS_CHANGE = [datetime(2026, 3, 7, 23, 59, tzinfo=ZONE), datetime(2026, 10, 30, 17, 0, tzinfo=ZONE)]
+
+
+def step(weight: float) -> Callable:
+    def add(function: Callable) -> Callable:
+        STEPS[function] = weight
+        return function
+
+    return add
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _local(moment: datetime) -> str:
+    return f"{moment.astimezone(ZONE):%Y-%m-%d %H:%M}"
+
+
+def _length(length: timedelta) -> str:
+    return f"{length.days}d" if length and not length % DAY else f"{length // MINUTE}m"
+
+
+def _deadlines(term: Term) -> list[datetime]:
+    """Live ones keep the present hours away from every edge, so that a seed plays the same at any time."""
+    if not term.is_live:
+        return [after(each, days * DAY) for each in _BEFORE_CLOCKS_CHANGE for days in (0, 1)]
+    earlier = (now() - 2 * HOUR).astimezone(ZONE)
+    recent = earlier.replace(hour=earlier.hour // 6 * 6, minute=0, second=0, microsecond=0) - MINUTE
+    return [after(recent, days * DAY) for days in (-2, -1, 0, 0, 1)]
+
+
+def _work(term: Term, who: str) -> Work | None:
+    earlier = [each.work for each in term.model.all("attempt", who) if each.work]
+    fresh = Work(term.pick(["right", *SQUARES, ""]), term.pick(["right", *DOUBLES]), term.pick([*ESSAYS, ""]))
+    kind = term.random.choices(["fresh", "revised", "saved again", "blank", "unreadable"], [5, 5, 2, 1, 2])[0]
+    if kind == "revised" and earlier:
+        part = term.pick(Work._fields)
+        return earlier[-1]._replace(**{part: getattr(fresh, part)})
+    if kind == "saved again" and earlier:
+        return term.pick(earlier)
+    return {"blank": Work(), "unreadable": None}.get(kind, fresh)
+
+
+def _file(term: Term, work: Work | None) -> bytes:
+    whole = notebook(work or Work(), Master(), saved=len(term.story))
+    return whole if work else f'{{"saved": {len(term.story)}, "cells": ['.encode()
+
+
+def _scores(maximum: int) -> list[Fraction]:
+    return [Fraction(0), Fraction(1), Fraction(5, 2), Fraction(maximum)]
+
+
+# Students
+
+
+@step(20)
+def hand_in(term: Term) -> None:
+    if not term.driver.server:
+        raise Skip
+    model, who = term.model, term.student()
+    work, is_open = _work(term, who), model.can_hand_in(who, now())
+    if not is_open and term.chance(0.7):
+        raise Skip
+    term.tell(f"{who} hands in {work}")
+    files, start = {"notebook": ("ps.ipynb", _file(term, work))}, now()
+    reply = term.driver.post(term.driver.links[who], check=False, files=files)
+    refusals = [403] * (not is_open) + [422] * (not (work and any(work)))
+    assert reply.status_code in (refusals or [200]), f"expected {refusals or 200}, got {reply.status_code} {reply.text}"
+    if not refusals:
+        receipt = reply.json()
+        assert receipt["attempt"] == model.handed_in[who] + 1, receipt
+        attempt = Attempt(receipt["attempt"], datetime.fromisoformat(receipt["time"]), work, is_served=True)
+        assert start - MINUTE < attempt.time <= now(), receipt
+        term.add(Fact("attempt", attempt, who))
+        if term.chance(0.15):
+            _kill_server(term)
+        latest = max(model.all("attempt", who), key=lambda each: each.time)
+        if latest is attempt and term.chance(0.2):
+            term.tell(f"{who} sends the same file again")
+            assert term.driver.post(term.driver.links[who], files=files).json()["attempt"] == attempt.number
+
+
+@step(14)
+def collect(term: Term) -> None:
+    model, who = term.model, term.student()
+    deadline, policy = model.deadline(who) or _deadlines(term)[0], model.policy
+    edge = term.pick([-DAY, -HOUR, 0 * DAY, 0 * DAY, policy.grace, DAY, DAY, 2 * DAY, policy.cutoff or DAY])
+    moment = after(deadline, edge) + timedelta(seconds=term.pick([-1800, 0, 40, 59, 60, 61, 1800]))
+    if moment in [each.time for each in model.all("attempt", who)]:
+        raise Skip
+    work, name = _work(term, who), f"HW_u{who[1:]}_attempt_{moment.astimezone(ZONE):%Y-%m-%d-%H-%M-%S}_ps.ipynb"
+    with zipfile.ZipFile(download := term.driver.root / "download.zip", "w") as archive:
+        archive.writestr(name, _file(term, work))
+    attempt = Attempt(model.handed_in[who] + 1, moment, work, is_served=False)
+    term.tell(f"download.zip has {who}'s {work or 'unreadable work'} of {moment.astimezone(ZONE):%F %T}")
+    term.rule(Fact("attempt", attempt, who), f"attempt {attempt.number} (", ["collect", "ps", download])
+
+
+@step(3)
+def choose_own(term: Term) -> None:
+    model, who = term.model, term.student()
+    seen = (model if model.last("published") else model.before_publication()).standing(who)
+    number = term.pick(it.number for it in seen.attempts if it.is_graded and not it.is_void and it is not seen.counting)
+    is_allowed = model.can_choose(who, number, now())
+    term.tell(f"{who} chooses attempt {number}")
+    reply = term.driver.post(f"{term.driver.links[who]}/attempts/{number}", check=False)
+    assert (reply.status_code < 400) == is_allowed, f"allowed: {is_allowed}, but {reply.status_code} {reply.text}"
+    if is_allowed:
+        term.add(Fact("choice", Choice(number, model.handed_in[who], by_staff=False), who))
+
+
+# Grading and marking
+
+
+@step(20)
+def grade(term: Term) -> None:
+    model = term.model
+    if not (model.ungraded() or model.source != model.release or term.chance(0.03)):
+        raise Skip
+    is_good = model.prove()
+    if term.driver.server and not term.may_kill and term.chance(0.5):
+        term.tell("on the site: regrade")
+        term.driver.post(f"{ASSIGNMENT}/regrade")
+        if term.chance(0.3):
+            _kill_server(term)
+        return
+    if not term.run("grade", "ps", check=is_good):
+        term.driver.run("grade", "ps", check=is_good)
+        term.tell("grade ps")
+    model.grade()
+
+
+@step(10)
+def mark_on_site(term: Term) -> None:
+    model = term.model
+    if not any(each.is_graded for who in STUDENTS for each in model.standing(who).contenders):
+        raise Skip
+    page = term.driver.page(f"{ASSIGNMENT}/marking/ps/{ESSAY}?show=all&names=shown")
+    piles = {
+        (pile.select_one(".prose").text.strip(), *sorted(a.text.split()[0] for a in pile.select("a[tabindex]"))): pile
+        for pile in page.select(".pile:not(.marked)") or page.select(".pile")
+        if pile.select_one(".prose")
+    }
+    essay, *students = key = term.pick(sorted(piles))
+    pile, maximum = piles[key], model.release.essay_points
+    score = term.pick(_scores(maximum))
+    term.tell(f"on the site: mark {essay!r} of {students} {float(score)}")
+    sent = {"slots": pile["data-slots"].split(), "work": pile["data-work"], "seen": json.loads(pile["data-seen"])}
+    term.driver.post(f"{ASSIGNMENT}/marks", json=sent | {"score": str(float(score)), "comment": COMMENT})
+    for who in students:
+        term.add(Fact("mark", Mark(ESSAY, essay, maximum, score), who))
+
+
+@step(6)
+def mark_in_formgrader(term: Term) -> None:
+    who, gradebook = term.student(), term.driver.gradebook
+    standing = term.model.standing(who)
+    if standing.is_pending or not (standing.counting and standing.counting.work):
+        raise Skip
+    shown = json.loads((term.driver.root / "autograded" / who / "ps/ps.ipynb").read_text())
+    if (essay := "".join(shown["cells"][-1]["source"])) not in ESSAYS:
+        raise Skip
+    row, maximum = gradebook.find_grade(ESSAY, "ps", "ps", who), term.model.release.essay_points
+    score = term.pick(each for each in _scores(maximum) if each != row.manual_score)
+    term.tell(f"in formgrader: mark {essay!r} of {who} {float(score)}")
+    row.manual_score, row.needs_manual_grade = float(score), False
+    gradebook.db.commit()
+    term.add(Fact("mark", Mark(ESSAY, essay, maximum, score), who))
+    term.is_unread = True
+
+
+@step(5)
+def override(term: Term) -> None:
+    model, who, cell = term.model, term.student(), term.pick(["test_square", "test_double"])
+    standing = model.standing(who)
+    if standing.is_pending or standing.status == "excused":
+        raise Skip
+    attempt = term.pick(each for each in standing.contenders if each.work)
+    maximum = model.release.points[cell]
+    score = term.pick(each for each in _scores(maximum) if each != attempt.points[cell])
+    mark = Mark(cell, attempt.work.judged_by(cell), maximum, score, model.release.automatic(attempt.work)[cell])
+
+    def submit() -> None:
+        page = term.driver.page(f"{ASSIGNMENT}/students/{who}?attempt={attempt.number}")
+        [form] = [each.form for each in page.select(".override") if each.summary.text.startswith(cell)]
+        term.driver.submit(form, score=float(score), reason=COMMENT)
+
+    term.rule(Fact("mark", mark, who), f"ps/{cell}", [], submit)
+
+
+# The master
+
+
+@step(3)
+def edit(term: Term) -> None:
+    changes = [{"square_test": each} for each in ("lenient", "strict", "strict", "broken")]
+    changes += [{"double_points": each} for each in (6, 8)] + [{"essay_points": each} for each in (3, 5)]
+    model = term.model
+    model.source = term.pick(new for change in changes if (new := model.source._replace(**change)) != model.source)
+    term.tell(f"edit the master to {model.source}")
+    (term.driver.root / "source/ps/ps.ipynb").write_bytes(master_file(model.source))
+
+
+@step(4)
+def release(term: Term) -> None:
+    model, before = term.model, max(term.driver.log(1))
+    if model.source == model.release and term.chance(0.8):
+        raise Skip
+    if model.source.square_test == "broken":
+        term.tell("release ps")
+        assert term.driver.run("release", "ps", check=False).code, "A master that fails its proof was released"
+    elif term.run("release", "ps") or any(
+        number > before and text.startswith("release") for number, text in term.driver.log().items()
+    ):
+        model.prove()
+
+
+# Rulings
+
+
+@step(3)
+def deadline(term: Term) -> None:
+    due = term.other("deadline", _deadlines(term) * 3 + [None])
+    term.rule(Fact("deadline", due), "deadline", ["deadline", "ps", _local(due) if due else "--remove"])
+
+
+@step(3)
+def late(term: Term) -> None:
+    kind, scope = term.pick([("policy", ["ps"]), ("course policy", [])])
+    cutoffs = [None, None, 2 * DAY, 3 * DAY, 36 * HOUR]
+    policies = [Policy(grace * MINUTE, term.pick([10, 25, 50]), term.pick(cutoffs)) for grace in (0, 15, 15)]
+    words = ["--remove"]
+    if policy := term.other(kind, [*policies, None]):
+        words = ["--grace", _length(policy.grace), "--per-day", policy.per_day]
+        words += ["--cutoff", _length(policy.cutoff) if policy.cutoff else "none"]
+    term.rule(Fact(kind, policy), "late policy", ["late", *scope, *words])
+
+
+@step(4)
+def extend(term: Term) -> None:
+    model, who = term.model, term.student()
+    if not (due := model.last("deadline")):
+        raise Skip
+    given = term.other("extension", [DAY, 2 * DAY, 36 * HOUR, after(due, DAY), after(due, 3 * DAY), None], who)
+    option, text = ("--until", _local(given)) if isinstance(given, datetime) else ("--by", given and _length(given))
+    words = ["extend", "ps", who, *([option, text] if given else ["--remove"])]
+    if isinstance(given, timedelta) and after(due, given) < model.deadline(who):
+        term.tell(" ".join(words))
+        assert term.driver.run(*words, check=False).code, "A length shortened an extension"
+    else:
+        term.rule(Fact("extension", given, who), "extension", words, term.form(who, "extension", until=text or "0"))
+
+
+@step(8)
+def settle(term: Term) -> None:
+    standings = {who: term.model.standing(who) for who in STUDENTS}
+    who = term.pick(who for who, it in standings.items() if it.doubts and it.status != "excused")
+    site = term.form(who, "settle") if standings[who].status != "awaiting marks" else None
+    term.rule(Fact("settled", standings[who].doubts, who), "settled", ["settle", "ps", who], site)
+
+
+@step(3)
+def choose(term: Term) -> None:
+    who = term.student()
+    standing = term.model.standing(who)
+    number = term.pick(each.number for each in standing.attempts if each is not standing.counting)
+    choice = Choice(number, term.model.handed_in[who], by_staff=True)
+    site = None if standing.is_pending or len(standing.contenders) > 1 else term.form(who, f"attempts/{number}")
+    term.rule(Fact("choice", choice, who), "counts", ["attempts", "ps", who, "--use", number], site)
+
+
+@step(1)
+def excuse(term: Term) -> None:
+    excused = [who for who in STUDENTS if term.model.last("excused", who)]
+    who = term.pick(excused or STUDENTS)
+    site = term.form(who, "excuse", **({"remove": ""} if excused else {}))
+    term.rule(Fact("excused", not excused, who), "excused", ["excuse", "ps", who, *["--remove"] * len(excused)], site)
+
+
+@step(4)
+def rules(term: Term) -> None:
+    kind = term.pick(["counts", "counts", "hold", "hold", "closed", "limit"])
+    if kind == "counts":
+        value = term.other(kind, ["best", "latest"], default="best")
+        words = ["--counts", value]
+    elif kind == "limit":
+        value = term.other(kind, [2, 3, None])
+        words = ["--max-attempts", value or "none"]
+    else:
+        value = not term.model.last(kind)
+        words = [("--" if value else "--no-") + {"hold": "hold-results", "closed": "closed"}[kind]]
+    term.rule(Fact(kind, value), ": ", ["rules", "ps", *words])
+
+
+@step(4)
+def publish(term: Term) -> None:
+    withdraws = bool(term.model.last("published"))
+    site = partial(term.driver.post, f"{ASSIGNMENT}/publish", data={"withdraw": "yes"} if withdraws else {})
+    term.rule(Fact("published", not withdraws), "published", ["publish", "ps", *["--withdraw"] * withdraws], site)
+
+
+@step(5)
+def undo(term: Term) -> None:
+    fact = term.pick([each for each in term.model.facts if each.entry][-8:])
+    count, site = len(term.model.facts), lambda: term.driver.post(f"/instructor/log/{fact.entry}/undo")
+    term.rule(Fact("undo", None), "undid", ["undo", fact.entry], site)
+    if len(term.model.facts) > count:
+        term.model.facts = [each for each in term.model.facts[:-1] if each is not fact]
+
+
+# Processes
+
+
+@step(3)
+def start_or_stop(term: Term) -> None:
+    if term.driver.server and term.chance(0.5):
+        raise Skip
+    if is_running := bool(term.driver.server):
+        term.tell("stop the server")
+        term.driver.stop()
+    if not is_running or term.chance(0.3):
+        term.tell("start the server")
+        term.driver.start()
+
+
+def _kill_server(term: Term) -> None:
+    """With work in its queue, which it must finish when it is back."""
+    time.sleep(delay := term.pick([0, 0, 0.02, 0.05, 0.1]))
+    term.tell(f"kill the server after {delay} s, and start it")
+    term.driver.stop(signal.SIGKILL)
+    term.driver.start()
+
+
+@step(4)
+def kill_a_command(term: Term) -> None:
+    term.may_kill = True
+    try:
+        term.pick([collect, collect, grade, grade, release, deadline, late, extend, settle, choose, undo])(term)
+    finally:
+        term.may_kill = False

@@ -1,0 +1,81 @@
+"""One term in play: the course, its model, the dice, and the story so far."""
+
+from collections.abc import Callable
+from random import Random
+
+from tests.stateful.driver import ASSIGNMENT, Driver
+from tests.stateful.model import STUDENTS, Fact, Model
+
+
+class Skip(Exception):
+    """This step is not possible now. Nothing was done."""
+
+
+class Term:
+    def __init__(self, seed: int, driver: Driver) -> None:
+        self.random, self.driver, self.model = Random(seed), driver, Model()
+        self.story: list[str] = []
+        self.taken: set[Callable] = set()
+        self.pages: dict[tuple, str] = {}  # what students were shown
+        self.is_unread = False  # by the product: a change in nbgrader's tables, or what a killed process left
+        self.may_kill = False
+        self.is_live = self.random.random() < 0.6  # the deadline is near today, and not at a change of the clocks
+
+    def pick(self, options):
+        if not (options := list(options)):
+            raise Skip
+        return self.random.choice(options)
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def student(self) -> str:
+        return self.random.choices(STUDENTS, [6, 3, 1])[0]
+
+    def tell(self, text: str) -> None:
+        self.story.append(text)
+
+    def run(self, *words: object, check: bool = True) -> bool:
+        """False if it was killed."""
+        self.tell(" ".join(map(str, words)))
+        if self.may_kill:
+            change = self.random.randint(1, self.pick([3, 8, 20]))
+            if self.driver.run_until_killed(change, *words):
+                self.story[-1] += f" (killed at its change {change})"
+                self.is_unread = True
+                return False
+        else:
+            self.driver.run(*words, check=check)
+        return True
+
+    def rule(self, fact: Fact, logged: str, words: list, site: Callable | None = None) -> None:
+        """By the command or on the site. If the command is killed, the log says whether all of it happened or none."""
+        before, is_done = max(self.driver.log(1)), True
+        if site and not self.may_kill and (not words or self.chance(0.5)):
+            self.tell("on the site: " + " ".join(map(str, words or [fact.student, fact.value])))
+            site()
+        else:
+            is_done = self.run(*words)
+        entries = [number for number, text in self.driver.log().items() if number > before and logged in text]
+        assert len(entries) == 1 or not (entries or is_done), f"The log has {len(entries)} new entries for {fact}"
+        if entries:
+            self.story[-1] += f"  #{entries[0]}"
+            self.add(fact._replace(entry=entries[0]))
+
+    def add(self, fact: Fact) -> None:
+        self.model.facts.append(fact)
+        if fact.kind == "attempt":
+            self.model.handed_in[fact.student] += 1
+
+    def other(self, kind: str, options: list, student: str = "", default: object = None):
+        return self.pick(each for each in options if each != self.model.last(kind, student, default))
+
+    def form(self, who: str, action: str, **filled: object) -> Callable:
+        page = f"{ASSIGNMENT}/students/{who}"
+
+        def submit() -> None:
+            form = self.driver.page(page).select_one(f'form[action="{page}/{action}"]')
+            assert form, f"{who}'s page has no form for {action}"
+            self.driver.submit(form, **filled)
+
+        return submit
