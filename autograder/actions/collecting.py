@@ -39,7 +39,8 @@ def collect(course: Course, actor: str, name: str, path: Path | None, worksheet:
 def _record(edit: Edit, record: Record, new: Attempt) -> bool:
     """Says whether it is new."""
     history = record.standing(new.student).history
-    for old in history.attempts:
+    undone = (each for each in record.facts.get(new.student, ()) if isinstance(each, Attempt) and not each.match)
+    for old in (*history.attempts, *undone):
         time = history.time_of(old)
         is_same = (old.files, old.origin, old.serial, old.late) == (new.files, new.origin, new.serial, new.late)
         if is_same and (None in (old.time, new.time) or new.time == old.time):

@@ -27,7 +27,7 @@ from autograder.records.submitted import as_submitted
 from autograder.sandbox.pool import close_all
 
 _TRIES = 2
-Outcome = Evaluation | Failure
+Graded = Evaluation | Failure
 
 
 def core_count() -> int:
@@ -67,7 +67,7 @@ class Grader:
         """Whatever we have not graded with this very release."""
         standings = roll(self.course, self.release.assignment).standings.values()
         waiting = [each for it in standings for each in to_grade(it, (lambda _: False) if force else self._is_ours)]
-        finished, outcomes = queue.SimpleQueue[Future[Outcome]](), list[Outcome]()
+        finished, outcomes = queue.SimpleQueue[Future[Graded]](), list[Graded]()
         pool = ThreadPoolExecutor(jobs or core_count() + 1)  # one more, so that no core idles while a job is made ready
         try:
             for attempt in waiting:
@@ -89,7 +89,7 @@ class Grader:
     def _is_ours(self, result: Result) -> bool:
         return result.release == self.release.version and result.actor != NBGRADER
 
-    def _evaluate(self, attempt: Attempt) -> Outcome:
+    def _evaluate(self, attempt: Attempt) -> Graded:
         for _ in range(_TRIES):
             try:
                 with speaking(self.course.settings.language):
@@ -103,9 +103,9 @@ class Grader:
                 cause = as_text(f"{type(error).__name__}: {error}")
         return Failure(attempt.files, cause, assignment=attempt.assignment, student=attempt.student)
 
-    def _store(self, outcomes: Collection[Outcome], force: bool = False) -> None:
+    def _store(self, outcomes: Collection[Graded], force: bool = False) -> None:
         facts = [(each, None) if isinstance(each, Failure) else (each.result, each.detail) for each in outcomes]
-        with editing(self.course, GRADER, needs_folders=True) as edit:
+        with editing(self.course, GRADER) as edit:
             record = edit.open(self.release.assignment, {fact.student for fact, _ in facts})
             for fact, detail in facts:
                 known = record.standing(fact.student).history.results.get(fact.files)

@@ -20,7 +20,6 @@ from autograder.course.moments import describe_moment, now
 from autograder.grading.uploads import Upload, sort_uploads
 from autograder.records.attempts import attempt_files, next_number, store_files
 from autograder.records.facts import Attempt
-from autograder.records.history import History
 from autograder.records.standing import Standing
 
 ORIGIN = "web"
@@ -34,21 +33,22 @@ class Receipt(NamedTuple):
     late_by: timedelta | None = None
 
 
-def attempts_left(history: History) -> int | None:
-    limit, used = history.terms.rules.max_attempts, sum(each.origin == ORIGIN for each in history.attempts)
-    return max(0, limit + history.extra_attempts - used) if limit else None
+def attempts_left(standing: Standing) -> int | None:
+    used = sum(each.attempt.origin == ORIGIN and not each.void for each in standing.attempts)
+    limit = standing.history.terms.rules.max_attempts
+    return max(0, limit + standing.history.extra_attempts - used) if limit else None
 
 
-def obstacle(course: Course, history: History, time: datetime) -> str:
+def obstacle(course: Course, standing: Standing, time: datetime) -> str:
     """Why the student may not hand in at that moment. Empty if they may."""
-    terms, deadline = history.terms, history.deadline
+    terms, deadline = standing.history.terms, standing.history.deadline
     if terms.rules.closed and not (deadline and deadline != terms.due and not deadline.late_by(time)):
         return tr("Your instructor has closed this assignment.")
     if deadline and deadline.is_cut_off(time, terms.policy):
         message = tr("The deadline was {time}, and late work is no longer accepted. Ask for an extension.")
         return message.format(time=describe_moment(course, deadline.time))
-    if attempts_left(history) == 0:
-        limit = (terms.rules.max_attempts or 0) + history.extra_attempts
+    if attempts_left(standing) == 0:
+        limit = (terms.rules.max_attempts or 0) + standing.history.extra_attempts
         return tr("You have no attempts left (the limit is {limit}).", limit=limit)
     return ""
 
@@ -65,12 +65,14 @@ def hand_in(
     name = assignment.name
     with _locks[student]:  # or two uploads at once could both take the last attempt
         before = standing(course, name, student)
-        last = next((each.attempt for each in reversed(before.attempts) if not each.void), None)
+        last = next(
+            (each.attempt for each in reversed(before.attempts) if each.attempt.origin == ORIGIN or not each.void), None
+        )
         earlier = attempt_files(course, last) if last else {}
         files, notes = sort_uploads(assignment, uploads, others, earlier)
-        if last and files == earlier:
+        if last and files == earlier and last.number in before.history.open_to(before.history.choices):
             return Receipt(last, files, [*notes, tr("You had already handed in exactly this, so that receipt stands.")])
-        if reason := obstacle(course, before.history, time):
+        if reason := obstacle(course, before, time):
             raise NotAllowed(reason)
         charge(files)
         attempt = store_files(course, name, student, files, origin=ORIGIN, time=time, secret=secrets.token_hex(64))
@@ -82,12 +84,12 @@ def hand_in(
 def own_choices(course: Course, seen: Standing) -> set[int]:
     """The attempts that a student may have count. Staff's choice binds them, and so does the end of the assignment."""
     history, rules = seen.history, seen.history.terms.rules
-    is_over = rules.published and obstacle(course, history, now())
+    is_over = rules.published and obstacle(course, seen, now())
     if rules.counts != "best" or not rules.shows_results or is_over or history.is_excused:
         return set()
     by_staff = [each for each in history.choices if each.actor != f"student:{seen.student}"]
     usable = {each.attempt.number for each in seen.attempts if each.is_current and not each.void}
-    return usable & history.open_to(by_staff) - {each.replaces for each in history.attempts}
+    return usable & history.open_to(by_staff) - seen.mended
 
 
 def choose_own_attempt(course: Course, student: str, name: str, number: int) -> None:

@@ -12,7 +12,7 @@ from autograder.assignments.releases import cells_of, is_stored, load_release, s
 from autograder.course.errors import CourseError
 from autograder.course.files import KIT_FOLDER, Files, read_trusted_folder, replace_folder, write_atomically
 from autograder.course.folder import Course
-from autograder.course.language import tr
+from autograder.course.language import some, tr
 from autograder.course.moments import describe_moment
 from autograder.course.packing import pack
 from autograder.grading.notebook import Machine, NotebookGrader
@@ -21,7 +21,7 @@ from autograder.mirror.cells import register_cells
 from autograder.records.facts import GRADER, INHERITED, Flaws, Note, Release
 from autograder.records.ledger import transaction
 from autograder.records.mirrored import REWRITE
-from autograder.records.outline import are_same_cells
+from autograder.records.outline import are_same_cells, handed_out_prompts
 from autograder.records.reasons import because
 
 
@@ -68,7 +68,7 @@ def follow_source(course: Course, actor: str, name: str, machine: Machine) -> In
             return InForce(current, [])
         try:
             assignment = load_assignment(course, name)
-            _require_handed_out(course, assignment)
+            _require_handed_out(course, assignment, is_strict=current is not None)
             _protect_marks(course, assignment)
         except CourseError as error:
             if current is None:
@@ -106,7 +106,7 @@ def _put_in_force(course: Course, actor: str, assignment: Assignment, flaws: Fla
             edit.add(new.about(name))
         if not are_same_cells(edit.surveys[name].cells, cells):
             for state in edit.surveys[name].states.values():
-                state.shown = REWRITE
+                state.digest = REWRITE
         in_force = record.terms.release
     assert in_force is not None
     return in_force
@@ -134,9 +134,13 @@ def _protect_marks(course: Course, assignment: Assignment) -> None:
             raise CourseError(gone, advice)
 
 
-def _require_handed_out(course: Course, assignment: Assignment) -> None:
-    """A stray copy in `source/` would otherwise count as a notebook that nobody handed in."""
-    released = {path.stem for path in course.path("release", assignment.name).glob("*.ipynb")}
-    for notebook in (each for each in assignment.notebooks if released and each.name not in released):
-        path = course.path("source", assignment.name) / f"{notebook.name}.ipynb"
-        raise CourseError(tr("{path} was never released. Move it out of that folder, or release it too.", path=path))
+def _require_handed_out(course: Course, assignment: Assignment, is_strict: bool) -> None:
+    """Or students would be graded on other exercises than they were given."""
+    given, cells = handed_out_prompts(course, assignment.name), cells_of(assignment)
+    notebooks = {path.stem for path in course.path("release", assignment.name).glob("*.ipynb")}
+    ours = {each.name for each in assignment.notebooks}
+    odd = [f"{name}.ipynb" for name in (notebooks ^ ours if is_strict else ours - notebooks)]
+    odd += [it.id for it in cells if is_strict and it.role in ("answer", "question") and it.place not in given]
+    if notebooks and odd:
+        message = tr("The masters and what students were given differ in {names}. Undo that, or release it again.")
+        raise CourseError(message.format(names=some(odd)))

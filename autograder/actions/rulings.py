@@ -11,6 +11,7 @@ from autograder.course.language import tr
 from autograder.records import facts as f
 from autograder.records.ledger import find_fact
 from autograder.records.log import can_undo
+from autograder.records.students import read_matches
 
 
 def parse_limit(text: str) -> int | None:
@@ -80,7 +81,9 @@ def undo(course: Course, actor: str, number: int) -> f.Fact:
         if fact is None or not can_undo(fact):
             message = tr("#{number} is not a ruling, an override or an attempt, so it cannot be undone.")
             raise CourseError(message.format(number=number))
-        if isinstance(fact, f.Undo) and isinstance(find_fact(edit.connection, fact.target), f.Match):
+        revived = find_fact(edit.connection, fact.target) if isinstance(fact, f.Undo) else None
+        needed = revived.id if isinstance(revived, f.Match) else getattr(revived, "match", 0)
+        if needed and needed not in {each.id for each in read_matches(edit.connection)}:
             raise CourseError(tr("That work is unmatched now. Match it again."))
         if number not in edit.transaction.record(fact.assignment).undone:
             is_wide = isinstance(fact, f.Match) or not fact.assignment  # a match holds for the LMS account's later work

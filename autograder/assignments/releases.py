@@ -8,7 +8,7 @@ import msgspec
 from autograder.assignments.masters import Assignment
 from autograder.course.files import sync_folders, write_atomically
 from autograder.course.folder import Course
-from autograder.records.facts import Cell, Release
+from autograder.records.facts import Release, ScoredCell
 from autograder.records.outline import prompts_in
 
 
@@ -39,12 +39,12 @@ def _load(path: Path, revised: tuple[str, ...]) -> Assignment:
     return assignment
 
 
-def cells_of(assignment: Assignment) -> tuple[Cell, ...]:
+def cells_of(assignment: Assignment) -> tuple[ScoredCell, ...]:
     cells = []
     for notebook in assignment.notebooks:
         prompts = prompts_in(notebook.name, [cell.released for cell in notebook.cells])
         for cell in notebook.cells:
             if cell.role:
                 place = f"{notebook.name}/{cell.id}"
-                cells.append(Cell(place, cell.role, cell.points, cell.checksum or "", prompts[place]))
+                cells.append(ScoredCell(place, cell.role, cell.points, cell.checksum or "", prompts[place]))
     return tuple(cells)

@@ -48,10 +48,12 @@ def evaluate(grader: NotebookGrader, version: str, flaws: Flaws, attempt: Attemp
         cause = because("left-out" if left_out else "no-notebook", names=some(left_out or files, 5) or "-")
         unreadable = unreadable or [cause]
     scores = scores_of(detail, attempt.content, is_unreadable=not executed)
-    # The work may all be in a module beside an untouched notebook.
-    is_blank = is_untouched and not (own_files(assignment, files) and any(each.automatic for each in scores.values()))
+    # The work may all be in a module, or in a file for a task, beside an untouched notebook.
+    may_earn = any(cell.score or cell.role == "task" for each in detail for cell in each.cells)
+    is_blank = is_untouched and not (may_earn and own_files(assignment, files))
     void: Void = "unreadable" if not executed else "blank" if is_blank else ""
-    result = Result(attempt.files, version, scores, (*unreadable, *doubts), void)
+    absent = tuple(file for each in assignment.notebooks if (file := f"{each.name}.ipynb") not in executed)
+    result = Result(attempt.files, version, scores, (*unreadable, *doubts), void, absent)
     return Evaluation(result.about(attempt.assignment, attempt.student), detail, executed)
 
 

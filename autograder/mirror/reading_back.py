@@ -38,7 +38,7 @@ def read_back(survey: Survey) -> None:
         if entered and entered != state.entered:
             _read_rows(survey, who, entered, automatic[who])
         if entered != state.entered:
-            state.entered, state.shown = entered, REWRITE
+            state.entered, state.digest = entered, REWRITE
 
 
 def _read_folder(survey: Survey, student: str) -> int:
@@ -50,17 +50,23 @@ def _read_folder(survey: Survey, student: str) -> int:
     details = {"left_out": tuple(found.left_out), "has_bad_timestamp": found.has_bad_timestamp, "secret": found.secret}
     new = store_files(course, name, student, found.files, origin=f.FOUND, time=found.time, **details)
     placed = next((each for each in history.attempts if each.number == survey.states[student].placed), None)
-    if placed and as_submitted(course, attempt_files(course, placed)).files == found.files:
+    before = as_submitted(course, attempt_files(course, placed)).files if placed else {}
+    if placed and before == found.files:
         new = replace(new, files=placed.files)  # it holds some files that are never read from there
-    mended = {each.replaces for each in history.attempts}
     for known in reversed(history.attempts):
-        if known.files == new.files and known.number not in mended and found.time in (history.time_of(known), None):
+        if (
+            known.files == new.files
+            and known.number not in survey.record.standing(student).mended
+            and found.time in (history.time_of(known), None)
+        ):
             return known.number
-    if placed and (placed.secret == new.secret or not placed.secret and placed.files == new.files):  # no new hand-in
-        if found.time and placed.files == new.files:
+    if placed:
+        was_half_copied = placed.origin == f.FOUND and not placed.time and before.items() <= found.files.items()
+        is_same_hand_in = was_half_copied or placed.secret == new.secret
+        if is_same_hand_in and found.time and before == found.files:
             transaction.append(f.Timing((placed.number,), found.time).about(name, student), f.NBGRADER)
             return placed.number
-        if found.time == history.time_of(placed):
+        if was_half_copied or (is_same_hand_in and found.time == history.time_of(placed)):
             new = replace(new, replaces=placed.number, late=placed.late, prefix=placed.prefix, match=placed.match)
     transaction.append(new := replace(new, number=next_number(survey.record, student)), f.NBGRADER)
     return new.number
@@ -70,18 +76,18 @@ def _read_rows(survey: Survey, student: str, entered: Entered, automatic: dict[s
     state, terms, append = survey.states[student], survey.record.terms, survey.transaction.append
     before, name = state.entered or Entered(), survey.assignment
     was_autograded = (entered.timestamp, entered.automatic) != (before.timestamp, before.automatic)
-    if was_autograded and are_same_cells(survey.cells, terms.cells):  # other tests than the release's give no result
+    has_scores = entered.marks or not terms.max_automatic or any(count for count, _ in entered.automatic.values())
+    if was_autograded and has_scores and are_same_cells(survey.cells, terms.cells):  # or they were other tests
         _read_result(survey, student, entered, automatic)
     if entered.extension != before.extension:
         length = entered.extension and max(entered.extension, timedelta(0))
         append(f.Extension(length=length).about(name, student), f.NBGRADER)
-    if not (was_autograded and (terms.plugin or terms.policy)):  # or nbgrader worked them out, and nobody entered them
+    if not (terms.plugin or (was_autograded and terms.policy)):  # or nbgrader worked them out, and nobody entered them
         for notebook in terms.maxima:
             if (points := entered.penalties.get(notebook)) != before.penalties.get(notebook):
                 append(f.Penalty(state.marked, notebook, points).about(name, student), f.NBGRADER)
-    for result in [each for each in survey.record.facts.get(student, ()) if each.id == state.result]:
-        assert isinstance(result, f.Result)
-        for mark in marks_entered(before, entered, result, terms.cells):
+    if result := survey.result_shown(student):
+        for mark in marks_entered(before, entered, result, survey.cells):
             append(replace(mark, files=result.files if result.actor == f.NBGRADER else ""), f.NBGRADER)
 
 
@@ -106,7 +112,7 @@ def _read_result(survey: Survey, student: str, entered: Entered, automatic: dict
     state.executed, state.marked = state.result, attempt.number if attempt else 0
 
 
-def _detail(cells: tuple[f.Cell, ...], files: Files, automatic: dict[str, float | None]) -> Detail:
+def _detail(cells: tuple[f.ScoredCell, ...], files: Files, automatic: dict[str, float | None]) -> Detail:
     notebooks = {cell.notebook: NotebookResult(cell.notebook, []) for cell in cells}
     written = {name: _by_grade_id(files.get(f"{name}.ipynb", b"")) for name in notebooks}
     exercise = ""

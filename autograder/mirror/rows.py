@@ -10,6 +10,7 @@ from autograder.records.entered import read_entered
 from autograder.records.mirrored import to_mirror
 from autograder.records.outline import read_cell_rows
 from autograder.records.results import BLANK
+from autograder.records.schema import link
 from autograder.records.standing import Standing
 from autograder.records.weighing import Line, Weighed
 
@@ -32,24 +33,27 @@ def write_rows(survey: Survey) -> None:
     t.put(connection, t.assignment, "id", [{"id": row_id, "duedate": due and due.time}])
     standings = [survey.record.standing(who) for who in behind]
     shown = [(each, marked) for each in standings if (marked := to_mirror(each)[0])]
-    _put_submissions(connection, name, row_id, shown)
+    _put_submissions(survey, row_id, shown)
     _remove_submissions(connection, row_id, [each.student for each in standings if not each.attempts])
     entered = read_entered(connection, name, behind)
     for who, digest in behind.items():
         state = survey.states[who]
-        state.entered, state.shown, state.is_laid_out = entered.get(who), digest, False
+        state.entered, state.digest, state.is_laid_out = entered.get(who), digest, False
     for standing, marked in shown:
         state = survey.states[standing.student]
         state.result, state.marked = marked.result.id if marked.result else 0, marked.attempt.number
 
 
-def _put_submissions(connection: Connection, name: str, row_id: str, shown: list[tuple[Standing, Weighed]]) -> None:
+def _put_submissions(survey: Survey, row_id: str, shown: list[tuple[Standing, Weighed]]) -> None:
+    connection, name = survey.transaction.connection, survey.assignment
     rows: list[dict[str, Any]] = []
     for standing, marked in shown:
         due, deadline = standing.history.terms.due, standing.history.deadline
         extension = (deadline.time - due.time or None) if due and deadline else None
         rows.append({"assignment_id": row_id, "student_id": standing.student, "timestamp": marked.time})
         rows[-1]["extension"] = extension
+    # A student whom nbgrader removed comes back with their folder, but their link must not.
+    connection.execute(link.delete().where(link.c.student.in_(survey.unlisted)))
     t.put(connection, t.student, "id", [{"id": standing.student} for standing, _ in shown])
     submissions = zip(t.put(connection, t.submission, "assignment_id student_id", rows), shown, strict=True)
     notebooks = connection.execute(t.notebook.select().filter_by(assignment_id=row_id)).all()
@@ -62,9 +66,13 @@ def _put_submissions(connection: Connection, name: str, row_id: str, shown: list
     ids = t.put(connection, t.submitted_notebook, "assignment_id notebook_id", rows)
     for submitted, (_, marked, notebook) in zip(ids, parts, strict=True):
         lines = {line.cell.place: line for line in marked.lines}
+        earlier = survey.result_shown(marked.attempt.student)
         flagged += [{"id": submitted, "flagged": True}] if marked.doubts else []
         for cell in (cell for cell in cells if cell.notebook_id == notebook.id and cell.place in lines):
             key = {"notebook_id": submitted, "cell_id": cell.id}
+            if earlier and (score := earlier.scores.get(cell.place)) and score.work != lines[cell.place].work:
+                for table in (t.grade, t.comment):  # a formgrader page that still shows the old work must fail to save
+                    connection.execute(table.delete().filter_by(**key))
             grades += [key | _grade(lines[cell.place])] if cell.type != "SolutionCell" else []
             comments += [key | _comment(lines[cell.place])] if cell.type != "GradeCell" else []
     t.put(connection, t.submitted_notebook, "id", flagged)

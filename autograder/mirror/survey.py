@@ -8,10 +8,10 @@ from sqlalchemy import select
 
 from autograder.records import nbgrader_tables as t
 from autograder.records.entered import read_entered
-from autograder.records.facts import INHERITED
+from autograder.records.facts import INHERITED, Result
 from autograder.records.ledger import Transaction
 from autograder.records.mirrored import Mirrored, digest_of, read_mirrored
-from autograder.records.outline import are_same_cells, read_cells
+from autograder.records.outline import are_same_cells, read_outline
 from autograder.records.students import Student, read_students
 from autograder.records.submitted import stamp_of
 
@@ -29,10 +29,11 @@ class Survey:
         }
         enrolled = read_students(connection, only)
         self.students = {who: enrolled.get(who) or Student(who) for who in sorted({*enrolled, *self.stamps})}
+        self.unlisted = self.students.keys() - enrolled
         self._stored = defaultdict(Mirrored, read_mirrored(connection, assignment, only))
         self.states = {who: copy(self._stored[who]) for who in self.students}
         self.entered = read_entered(connection, assignment, only)
-        self.cells = read_cells(connection, assignment)
+        self.cells = read_outline(connection, assignment)
         self.listed = connection.execute(select(t.assignment.c.duedate).filter_by(name=assignment)).first()
 
     @property
@@ -47,6 +48,10 @@ class Survey:
         is_stored = terms.release and terms.release.fingerprint != INHERITED
         return bool(self.cells) and not is_stored and not are_same_cells(self.cells, terms.cells)
 
+    def result_shown(self, student: str) -> Result | None:
+        results = (each for each in self.record.facts.get(student, ()) if isinstance(each, Result))
+        return next((each for each in results if each.id == self.states[student].result), None)
+
     def touched(self) -> list[str]:
         """The students whose rows or folder someone else has changed."""
         found = ((who, self.stamps.get(who, ""), self.entered.get(who)) for who in self.states)
@@ -55,7 +60,7 @@ class Survey:
     def behind(self) -> dict[str, str]:
         """The students whose rows show an earlier standing, each with a digest of the present one."""
         digests = ((who, digest_of(self.record.standing(who))) for who in self.states)
-        return {who: digest for who, digest in digests if digest != self.states[who].shown}
+        return {who: digest for who, digest in digests if digest != self.states[who].digest}
 
     def changed_states(self) -> dict[str, Mirrored]:
         return {who: state for who, state in self.states.items() if state != self._stored[who]}

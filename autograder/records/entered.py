@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, Select, Table, func, select
 
 from autograder.records import nbgrader_tables as t
-from autograder.records.facts import Cell, Mark, Result
+from autograder.records.facts import Mark, Result, ScoredCell
 
 Only = Collection[str] | None  # some students, or the class
 
@@ -66,7 +66,7 @@ def read_entered(connection: Connection, assignment: str, students: Only) -> dic
     return found
 
 
-def marks_entered(before: Entered, after: Entered, result: Result, cells: Collection[Cell]) -> Iterator[Mark]:
+def marks_entered(before: Entered, after: Entered, result: Result, cells: Collection[ScoredCell]) -> Iterator[Mark]:
     """They judge the result that the tables showed, whichever attempt counts by now."""
     for cell in cells if before.marks != after.marks else ():
         given, score = after.marks.get(cell.place, Given()), result.scores.get(cell.place)

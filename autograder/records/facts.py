@@ -34,7 +34,7 @@ class Fact(Struct, tag=True, frozen=True, kw_only=True, omit_defaults=True):
         return replace(self, assignment=assignment, student=student)
 
 
-class Cell(Struct, frozen=True, omit_defaults=True):
+class ScoredCell(Struct, frozen=True, omit_defaults=True):
     place: str  # notebook/id
     role: Role
     points: float
@@ -64,7 +64,7 @@ class Release(Fact, frozen=True):
     """The tests in force from now on. Its masters, answer key and limits are stored under its fingerprint."""
 
     fingerprint: str
-    cells: tuple[Cell, ...]
+    cells: tuple[ScoredCell, ...]
     kit: str = ""  # a digest of the kit that it was proved with
     flaws: Flaws = Flaws()
     keeps_inherited: bool = False  # its cells are those of the inherited release, whose results still hold
@@ -107,6 +107,7 @@ class Result(Fact, frozen=True):
     scores: dict[str, Score]  # by place
     doubts: tuple[Reason, ...] = ()
     void: Void = ""
+    absent: tuple[str, ...] = ()  # notebooks
     before: float | None = None  # the automatic score that these files had until now, if it was another
 
     @property
@@ -171,7 +172,7 @@ class Timing(Fact, frozen=True):
 
 
 class Penalty(Fact, frozen=True):
-    """Entered in nbgrader, in place of what the late rules give."""
+    """Entered in nbgrader, in place of what the late policy gives."""
 
     attempt: int
     notebook: str

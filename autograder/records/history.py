@@ -1,11 +1,12 @@
 """One student's facts on one assignment, sorted by what they are about."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 
 from autograder.records import facts as f
 from autograder.records.lateness import Due
-from autograder.records.terms import Terms
+from autograder.records.terms import PluginFailed, Terms
 
 
 class History:
@@ -16,7 +17,7 @@ class History:
         self.failures: dict[str, f.Failure] = {}
         self.marks: dict[str, list[f.Mark]] = {}  # by place
         self.times: dict[int, datetime] = {}  # by attempt, in place of its own
-        self.penalties: dict[tuple[int, str], float | None] = {}  # by attempt and notebook
+        self.penalties: dict[str, f.Penalty] = {}  # by notebook
         self.choices: list[f.Choice] = []
         self.accepted: dict[str, float] = {}
         self.waived: set[tuple[str, str]] = set()
@@ -42,7 +43,7 @@ class History:
             case f.Timing():
                 self.times |= dict.fromkeys(fact.attempts, fact.time)
             case f.Penalty():
-                self.penalties[fact.attempt, fact.notebook] = fact.points
+                self.penalties[fact.notebook] = fact
             case f.Choice() if fact.actor != f.UPGRADE or self.terms.rules.counts == "latest":  # format 1's rule chose
                 self.choices.append(fact)
             case f.Settlement():
@@ -66,8 +67,10 @@ class History:
 
     def share_lost(self, time: datetime) -> float:
         """What full marks would lose if they were handed in at that time."""
-        lost = (self.terms.penalty(self.student, most, self.deadline, time) for most in self.terms.maxima.values())
-        return sum(filter(None, lost)) / (self.terms.max_score or 1.0)
+        with suppress(PluginFailed):
+            lost = [self.terms.penalty(self.student, most, self.deadline, time) for most in self.terms.maxima.values()]
+            return sum(filter(None, lost)) / (self.terms.max_score or 1.0)
+        return 0.0
 
     def _rank(self, attempt: f.Attempt) -> tuple[datetime, int, int]:
         """With no time, an attempt dates from when we got it, or got one that its LMS counts after it."""

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select
 
 from autograder.course.folder import Course
 from autograder.records import nbgrader_tables as t
-from autograder.records.facts import INHERITED, Cell, Release, Role
+from autograder.records.facts import INHERITED, Release, Role, ScoredCell
 
 _ROLES: dict[str, Role] = {"GradeCell": "test", "SolutionCell": "answer", "TaskCell": "task"}
 
@@ -28,7 +28,7 @@ def read_cell_rows(connection: Connection, assignment: str) -> list[Any]:
     return list(connection.execute(query.select_from(joined).where(t.assignment.c.name == assignment)))
 
 
-def read_cells(connection: Connection, assignment: str) -> list[Cell]:
+def read_outline(connection: Connection, assignment: str) -> list[ScoredCell]:
     """As nbgrader's tables have them, where a written question is two rows."""
     by_place = defaultdict(list)
     for row in read_cell_rows(connection, assignment):
@@ -37,24 +37,29 @@ def read_cells(connection: Connection, assignment: str) -> list[Cell]:
     for place, rows in sorted(by_place.items()):
         roles = {_ROLES[row.type] for row in rows}
         role: Role = "task" if "task" in roles else "question" if len(roles) > 1 else roles.pop()
-        cells.append(Cell(place, role, max(row.most or 0.0 for row in rows), rows[0].checksum or ""))
+        cells.append(ScoredCell(place, role, max(row.most or 0.0 for row in rows), rows[0].checksum or ""))
     return cells
 
 
-def are_same_cells(ones: Collection[Cell], others: Collection[Cell]) -> bool:
+def are_same_cells(ones: Collection[ScoredCell], others: Collection[ScoredCell]) -> bool:
     first, second = ({(cell.place, cell.role, cell.points, cell.checksum) for cell in each} for each in (ones, others))
     return first == second
 
 
-def inherited_release(course: Course, assignment: str, cells: list[Cell]) -> Release:
+def inherited_release(course: Course, assignment: str, cells: list[ScoredCell]) -> Release:
     """In the order and with the prompts of the notebooks in `release/`, where those are there."""
+    prompts = handed_out_prompts(course, assignment)
+    order = {place: number for number, place in enumerate(prompts)}
+    cells = [msgspec.structs.replace(cell, prompt=prompts.get(cell.place, "")) for cell in cells]
+    return Release(INHERITED, tuple(sorted(cells, key=lambda cell: order.get(cell.place, 0))), assignment=assignment)
+
+
+def handed_out_prompts(course: Course, assignment: str) -> dict[str, str]:
     prompts: dict[str, str] = {}
     for path in sorted(course.path("release", assignment).glob("*.ipynb")):
         with suppress(ValueError, KeyError):
             prompts |= prompts_in(path.stem, json.loads(path.read_bytes())["cells"])
-    order = {place: number for number, place in enumerate(prompts)}
-    cells = [msgspec.structs.replace(cell, prompt=prompts.get(cell.place, "")) for cell in cells]
-    return Release(INHERITED, tuple(sorted(cells, key=lambda cell: order.get(cell.place, 0))), assignment=assignment)
+    return prompts
 
 
 def prompts_in(notebook: str, cells: list[dict[str, Any]]) -> dict[str, str]:

@@ -15,6 +15,8 @@ _WORDS = {
     "lapsed-maximum": N_("a question's points changed after it was marked"),
     "untimed": N_("the LMS calls it late but gives no time"),
     "cut-off": N_("handed in after the cut-off, though attempt {number} came before it"),
+    "plugin": N_("The late plugin failed, so the penalty is unknown ({error})."),
+    "split": N_("Attempt {number} has {names}, which the attempt that counts lacks."),
     "rival": N_("Attempt {number} may be worth more: {cause}"),
     # A file
     "in-file": N_("{file}: {cause}."),

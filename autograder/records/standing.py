@@ -76,6 +76,18 @@ class Standing:
         return self.status in (Status.UNREADABLE, Status.NEEDS_ATTENTION) and not self.is_pending
 
     @property
+    def needs_look(self) -> bool:
+        """Staff should open it, and not only to mark a written answer."""
+        has_lapsed_override = any(line.automatic is not None for _, line in self.to_mark)
+        return self.needs_ruling or self.has_failed or has_lapsed_override or self.passed_over is not None
+
+    @property
+    def mended(self) -> set[int]:
+        """The attempts that staff replaced in `submitted/`."""
+        running = self.history.open_to(self.history.choices)
+        return {each.attempt.replaces for each in self.attempts if each.attempt.number in running and not each.void}
+
+    @property
     def to_mark(self) -> list[tuple[Weighed, Line]]:
         return [(each, line) for each in self.contenders for line in each.lines if line.needs_marking]
 
@@ -92,18 +104,13 @@ class Standing:
 def standing_of(history: History) -> Standing:
     standing = Standing(history, [Weighed(history, attempt) for attempt in history.attempts])
     if standing.attempts:
-        running = _in_the_running(history, standing.attempts)
+        numbers = history.open_to(history.choices) - standing.mended
+        running = [each for each in standing.attempts if each.attempt.number in numbers]
         standing.contenders = _contenders(history, running)
         _decide(standing, running)
     if history.is_excused:
         return Standing(history, standing.attempts, Status.EXCUSED, counting=standing.counting)
     return standing
-
-
-def _in_the_running(history: History, attempts: list[Weighed]) -> list[Weighed]:
-    numbers = history.open_to(history.choices)
-    mended = {each.attempt.replaces for each in attempts if each.attempt.number in numbers and not each.void}
-    return [each for each in attempts if each.attempt.number in numbers - mended]
 
 
 def _contenders(history: History, running: list[Weighed]) -> list[Weighed]:
@@ -149,16 +156,26 @@ def _decide(standing: Standing, running: list[Weighed]) -> None:
         standing.doubtful.append(each)
         number = each.attempt.number
         standing.reasons += each.doubts if each is leader else [because("rival", each.doubts[0], number=number)]
-    in_time = [each for each in standing.attempts if not each.is_cut_off and not each.void]
-    if history.terms.rules.counts == "latest" and leader.is_cut_off and not leader.is_settled and in_time:
+    if not leader.is_settled and (question := _question_of_choice(standing, leader, others)):
         standing.doubtful.append(leader)
-        standing.reasons.append(because("cut-off", number=in_time[-1].attempt.number))
+        standing.reasons.append(question)
     if standing.reasons:
         standing.status = Status.UNREADABLE if leader.void == "unreadable" and leader.doubts else standing.status
     elif unmarked := {(line.cell.place, line.work): line for _, line in standing.to_mark}:
         standing.status, standing.reasons = Status.AWAITING_MARKS, [_why_unmarked(list(unmarked.values()))]
     else:
         standing.status = Status.GRADED
+
+
+def _question_of_choice(standing: Standing, leader: Weighed, others: list[Weighed]) -> Reason | None:
+    in_time = [each for each in standing.attempts if not each.is_cut_off and not each.void]
+    if standing.history.terms.rules.counts == "latest" and leader.is_cut_off and in_time:
+        return because("cut-off", number=in_time[-1].attempt.number)
+    absent = leader.result.absent if leader.result else ()
+    for other in (each for each in reversed(others) if not each.void):
+        if lacking := [name for name in absent if other.result and name not in other.result.absent]:
+            return because("split", number=other.attempt.number, names=", ".join(lacking))
+    return None
 
 
 def _why_unmarked(lines: list[Line]) -> Reason:

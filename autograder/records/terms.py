@@ -6,8 +6,12 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from autograder.course.nbgrader_config import LatePlugin
-from autograder.records.facts import INHERITED, Cell, Deadline, Fact, LatePolicy, Policy, Release, Result, Rule
+from autograder.records.facts import INHERITED, Deadline, Fact, LatePolicy, Policy, Release, Result, Rule, ScoredCell
 from autograder.records.lateness import Due
+
+
+class PluginFailed(Exception):
+    """The course's own late plugin raised an error."""
 
 
 class Rules(NamedTuple):
@@ -30,7 +34,7 @@ class Terms:
     due: Due | None = None
     policy: Policy | None = None
     rules: Rules = Rules()
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[ScoredCell, ...] = ()
     maxima: dict[str, float] = field(default_factory=dict)  # by notebook
 
     @classmethod
@@ -60,7 +64,7 @@ class Terms:
         return sum(cell.points for cell in self.cells if cell.role == "test")
 
     @property
-    def questions(self) -> list[Cell]:
+    def questions(self) -> list[ScoredCell]:
         return [cell for cell in self.cells if cell.role in ("question", "task")]
 
     @property
@@ -79,5 +83,8 @@ class Terms:
             return None
         if self.policy is not None:
             return round(max(points, 0.0) * deadline.share_lost(time, self.policy), 6)
-        asked = self.plugin and self.plugin(student, points, (time - deadline.time).total_seconds())
-        return None if asked is None else max(0.0, min(float(asked), points))
+        try:
+            asked = self.plugin and self.plugin(student, points, (time - deadline.time).total_seconds())
+            return None if asked is None else max(0.0, min(float(asked), points))
+        except Exception as error:
+            raise PluginFailed(repr(error)) from error

@@ -4,9 +4,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from autograder.course.language import points, tr
-from autograder.records.facts import Attempt, Cell, Mark, Result, Score
+from autograder.records.facts import Attempt, Mark, Result, Score, ScoredCell
 from autograder.records.history import History
 from autograder.records.reasons import Reason, because
+from autograder.records.terms import PluginFailed
 
 _NOT_GRADED = Score(None, "")
 
@@ -14,7 +15,7 @@ _NOT_GRADED = Score(None, "")
 class Line(NamedTuple):
     """One cell of one attempt."""
 
-    cell: Cell
+    cell: ScoredCell
     automatic: float | None
     work: str
     points: float | None  # with its mark and extra credit; None if it has no score
@@ -36,6 +37,9 @@ class Weighed:
         self.is_cut_off = bool(deadline and time and deadline.is_cut_off(time, terms.policy))
         self.is_settled = attempt.content in history.accepted
         self.lacks_time = self.flagged_late and terms.penalizes and not self.is_settled
+        self._unsure = [because("untimed")] if self.lacks_time else []  # why its penalty is in doubt
+        if attempt.has_bad_timestamp and self.time is None:
+            self._unsure.append(because("bad-timestamp"))
 
         self.points, hoped = dict.fromkeys(terms.maxima, 0.0), dict.fromkeys(terms.maxima, 0.0)  # by notebook
         potential = 0.0
@@ -46,7 +50,7 @@ class Weighed:
                 hoped[notebook] += cell.points if needs_marking else earned or 0.0
                 potential += cell.points if automatic is None else automatic
         self.potential = round(potential, 6)  # marks play no part in it
-        self.penalties = self._penalties(self.points)
+        self.penalties = {notebook: self._penalty(notebook, earned) for notebook, earned in self.points.items()}
         self.raw_score = round(sum(self.points.values(), 0.0), 6)
         self.penalty = round(sum(each or 0.0 for each in self.penalties.values()), 6)
         self.score = round(max(0.0, self.raw_score - self.penalty), 6)
@@ -63,8 +67,7 @@ class Weighed:
         """Those that staff have not settled."""
         result, accepted = self.result, self._history.accepted.get(self.attempt.content)
         found = list(result.doubts) if result and (accepted is None or result.automatic < accepted) else []
-        is_undated = self.attempt.has_bad_timestamp and self.time is None and not self.is_settled
-        return found + [because("untimed")] * self.lacks_time + [because("bad-timestamp")] * is_undated
+        return found if self.is_settled else found + self._unsure
 
     @property
     def outcome(self) -> str:
@@ -79,19 +82,27 @@ class Weighed:
     def score_in(self, notebook: str) -> float:
         return max(0.0, self.points.get(notebook, 0.0) - (self.penalties.get(notebook) or 0.0))
 
-    def _penalties(self, points: dict[str, float]) -> dict[str, float | None]:
-        history, found = self._history, {}
-        for notebook, earned in points.items():
-            entered = history.penalties.get((self.attempt.number, notebook))
+    def _penalty(self, notebook: str, earned: float) -> float | None:
+        """One that was entered in nbgrader holds for that work, and is the least that any later work loses."""
+        history, ruled = self._history, None
+        try:
             ruled = history.terms.penalty(history.student, earned, history.deadline, self.counted_time)
-            found[notebook] = ruled if entered is None else entered
-        return found
+        except PluginFailed as error:
+            self._unsure = [because("plugin", error=error)]
+        entered = history.penalties.get(notebook)
+        on = entered and next((each for each in history.attempts if each.number == entered.attempt), None)
+        if not (entered and on) or entered.points is None:
+            return ruled
+        if on.content == self.attempt.content or on.number == self.attempt.replaces:
+            return entered.points
+        is_later = history.attempts.index(self.attempt) > history.attempts.index(on)
+        return max(entered.points, ruled or 0.0) if is_later else ruled
 
     def _after_penalty(self, points: dict[str, float]) -> float:
-        return round(max(0.0, sum(points.values()) - sum(filter(None, self._penalties(points).values()))), 6)
+        return round(max(0.0, sum(earned - (self._penalty(name, earned) or 0.0) for name, earned in points.items())), 6)
 
 
-def _line(history: History, result: Result, cell: Cell) -> Line:
+def _line(history: History, result: Result, cell: ScoredCell) -> Line:
     found = result.scores.get(cell.place, _NOT_GRADED)
     automatic, work = found.automatic, found.work
     is_open = automatic is None and cell.role != "answer" and result.void != "unreadable"

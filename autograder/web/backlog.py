@@ -73,6 +73,7 @@ class Backlog:
         while not self._is_stopped:
             time.sleep(_WATCH_SECONDS)
             with self._noting_faults(Task("")):
+                self._course.refresh()
                 if time.monotonic() - swept > _SWEEP_SECONDS:
                     swept = time.monotonic()
                     for name in self._course.handed_out():

@@ -8,7 +8,7 @@ from autograder.actions.enrolling import import_roster, set_base, student_links
 from autograder.cli.lines import show, write_out
 from autograder.course.folder import Course
 from autograder.course.language import some, tr
-from autograder.lms.export.plain import as_text, write_csv
+from autograder.lms.export.plain import defused, write_csv
 from autograder.records.students import require_student
 
 
@@ -31,7 +31,7 @@ def links(course: Course, arguments: Namespace) -> None:
     if arguments.base:
         set_base(course, arguments.actor, arguments.base)
     urls = student_links(course, arguments.actor, chosen or None, replace=bool(chosen) or arguments.replace_all)
-    rows = [(as_text(student), urls[student]) for student in chosen or urls]
+    rows = [(defused(student), urls[student]) for student in chosen or urls]
     write_out(write_csv([("student_id", "url"), *rows]).replace("\r\n", os.linesep).encode())
     if not urls:
         print(tr("The roster is empty. Add students with `softmax-course roster FILE`."), file=sys.stderr)

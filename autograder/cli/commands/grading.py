@@ -69,7 +69,7 @@ def _summarize(course: Course, found: Roll, graded: list[Evaluation], before: di
         return
     done = tr("{name}: graded {count} in {seconds:.1f} s.") if graded else tr("{name}: nothing is new or changed.")
     show(done.format(name=name, count=len(graded), seconds=seconds), tr("The class: ") + tally(standings))
-    flagged = (each for each in standings if each.needs_ruling or each.is_pending)
+    flagged = (each for each in standings if each.needs_look)
     show(*(f"  {each.student}  {each.status.label}: {each.reason}" for each in flagged))
     for folder in course.submitters(name, misnamed=True):
         show(tr("  {folder}  not graded: the folder's name is not UTF-8. Rename it.", folder=folder))

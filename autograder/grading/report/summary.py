@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from autograder.records.facts import Cell
+from autograder.records.facts import ScoredCell
 from autograder.records.results import Detail
 from autograder.records.standing import Standing
 from autograder.records.terms import Terms
@@ -92,7 +92,7 @@ def summarize(terms: Terms, standings: list[Standing], details: dict[int, Detail
     return Summary(standings, total, _by_exercise(terms.cells, scored), ranked, suspects)
 
 
-def _by_exercise(cells: tuple[Cell, ...], scored: list[Weighed]) -> list[Spread]:
+def _by_exercise(cells: tuple[ScoredCell, ...], scored: list[Weighed]) -> list[Spread]:
     """In the notebook's order, with each test under the answer above it."""
     has_several_notebooks = len({cell.notebook for cell in cells}) > 1
     places: defaultdict[str, list[int]] = defaultdict(list)

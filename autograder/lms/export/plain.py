@@ -38,7 +38,7 @@ def grade_rows(students: dict[str, Student], standings: dict[str, Standing], sho
         yield [terms.assignment, *times, *students[who], *scores, terms.max_score, each.status.value]
 
 
-def as_text(value: str) -> str:
+def defused(value: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{value}" if value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r")) else value
 
@@ -52,7 +52,7 @@ def write_csv(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
 def grades_csv(rows: Iterable[list[Value]]) -> str:
     """Encode it as `utf-8-sig` to save it: without that mark, Excel garbles Chinese."""
     return write_csv(
-        [COLUMNS, *([as_text(value) if isinstance(value, str) else value for value in row] for row in rows)]
+        [COLUMNS, *([defused(value) if isinstance(value, str) else value for value in row] for row in rows)]
     )
 
 

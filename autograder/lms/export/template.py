@@ -7,7 +7,7 @@ from autograder.course.errors import CourseError
 from autograder.course.files import Readable
 from autograder.course.folder import Course
 from autograder.course.language import tr
-from autograder.lms.export.plain import Shown, as_text, write_csv
+from autograder.lms.export.plain import Shown, defused, write_csv
 from autograder.lms.roster.importing import template_path
 from autograder.lms.roster.people import identify_all, read_people
 from autograder.lms.roster.sheets import Sheet, read_sheets
@@ -154,6 +154,6 @@ class _Form:
         kept = range(len(sheet.header) if self.is_worksheet or first_grade is None else first_grade)
         places = sorted({*kept, *self.ours, *sheet.columns.values()})
         names = {sheet.columns.get(each) for each in ("name", "first_name", "last_name")}
-        rows = [[as_text(row[at]) if at in names else row[at] for at in places] for _, row in sheet.rows]
+        rows = [[defused(row[at]) if at in names else row[at] for at in places] for _, row in sheet.rows]
         table = write_csv([[sheet.header[place] for place in places], *rows], sheet.delimiter)
         return table.encode(sheet.encoding)

@@ -23,7 +23,7 @@ def upgrade(course: Course, connection: Connection, found: int) -> None:
             course.lock("serve").acquire(blocking=False).lock.release()
         except Timeout as error:
             raise CourseError(tr("An earlier version is serving this course. Stop it, and try again.")) from error
-        _back_up(course, connection, found)
+        write_atomically(course.state / "backups" / f"format-{found}.db", _as_sqlite_file(connection), durable=True)
     elif not inspect(connection).has_table("assignment"):
         _create_nbgraders_tables(connection)
     config = Config(attributes={"course": course, "connection": connection})
@@ -31,8 +31,10 @@ def upgrade(course: Course, connection: Connection, found: int) -> None:
     command.upgrade(config, "head")
 
 
-def _back_up(course: Course, connection: Connection, found: int) -> None:
-    """As an SQLite file whatever the database, so that it needs no other program."""
+def _as_sqlite_file(connection: Connection) -> bytes:
+    """Whatever the database, so that a backup needs no other program."""
+    if connection.dialect.name == "sqlite":
+        return connection.connection.driver_connection.serialize()  # type: ignore[union-attr]
     stored, copy = MetaData(), create_engine("sqlite://")
     names = [name for name in inspect(connection).get_table_names() if name.startswith(("softmax_", "alembic_"))]
     stored.reflect(connection, only=[*names, *nbgrader_tables.metadata.tables])
@@ -43,8 +45,7 @@ def _back_up(course: Course, connection: Connection, found: int) -> None:
             for rows in connection.execute(table.select()).mappings().partitions(5000):
                 backup.execute(twin.insert(), [dict(row) for row in rows])
         backup.commit()
-        content = backup.connection.driver_connection.serialize()  # type: ignore[union-attr]
-    write_atomically(course.state / "backups" / f"format-{found}.db", content, durable=True)
+        return _as_sqlite_file(backup)
 
 
 def _create_nbgraders_tables(connection: Connection) -> None:

@@ -22,7 +22,7 @@ from autograder.records.attempts import attempt_files, content_of, store_execute
 from autograder.records.entered import Entered, marks_entered, read_entered, submission_rows
 from autograder.records.ledger import Transaction
 from autograder.records.mirrored import Mirrored, digest_of, store_mirrored
-from autograder.records.outline import inherited_release, read_cells
+from autograder.records.outline import inherited_release, read_outline
 from autograder.records.reasons import because
 from autograder.records.results import Advice, CellResult, NotebookResult, scores_of
 from autograder.records.terms import Rules
@@ -80,7 +80,7 @@ class _Assignment:
         return self.transaction.append(fact.about(self.name, student), f.UPGRADE, detail)
 
     def convert(self, due: datetime | None) -> None:
-        course, name, cells = self.course, self.name, read_cells(self.transaction.connection, self.name)
+        course, name, cells = self.course, self.name, read_outline(self.transaction.connection, self.name)
         is_released = bool(cells) or course.path("release", name).is_dir()
         facts: list[f.Fact] = [inherited_release(course, name, cells)] if cells else []
         facts += [f.Deadline(due, None if is_released else course.settings.timezone)] if due else []
@@ -106,7 +106,7 @@ class _Assignment:
             self.add(f.Choice(counting.number), who)
         if counting and entered and results:
             self._result(who, results[0], counting, entered, state)
-            state.shown = digest_of(self.record.standing(who))  # so nbgrader's rows stay just as they are
+            state.digest = digest_of(self.record.standing(who))  # so nbgrader's rows stay just as they are
         return state
 
     def _attempts(self, who: str, state: Mirrored, graded: Entered | None) -> f.Attempt | None:

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from autograder.actions.editing import roll, standing
 from autograder.actions.marking import MarkedMeanwhile, Written, judged, parse_score, save_mark
+from autograder.actions.piles import Pile, piles_of, reusable_comments
 from autograder.course.language import tr
 from autograder.records.facts import Attempt
 from autograder.records.ledger import find_fact, read_details, tables
@@ -16,7 +17,6 @@ from autograder.records.links import derive
 from autograder.web.context import course, masters
 from autograder.web.listing import listings_of
 from autograder.web.pages.access import actor, request_token
-from autograder.web.questions import Pile, piles_of, reusable_comments
 
 blueprint = Blueprint("marking", __name__)
 PILES_A_PAGE = 40

@@ -53,14 +53,12 @@ def home() -> str:
 def assignment(name: str) -> str:
     terms, students, standings = roll(course(), name)
     unmarked = {(each.student, line.cell, line.work) for each in standings.values() for _, line in each.to_mark}
-    flagged = {who for who, cell, _ in unmarked if cell.role == "test"}
-    flagged |= {who for who, each in standings.items() if each.needs_ruling or each.passed_over or each.has_failed}
     return render_template(
         "staff/assignment.html",
         name=name,
         terms=terms,
         standings=standings,
-        attention=[(students[who], standings[who]) for who in sorted(flagged)],
+        attention=[(students[who], each) for who, each in standings.items() if each.needs_look],
         unmarked=Counter(cell.place for _, cell, _ in unmarked),
         backlog=server().backlog,
         cautions=cautions(course(), terms),

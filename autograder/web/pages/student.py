@@ -15,6 +15,7 @@ from werkzeug.exceptions import RequestEntityTooLarge, TooManyRequests
 
 from autograder.actions import handing_in
 from autograder.actions.editing import standing
+from autograder.actions.progress import Progress, progress_of
 from autograder.assignments.masters import Assignment
 from autograder.course.errors import CourseError, NotAllowed, UnusableUpload
 from autograder.course.files import Files
@@ -26,7 +27,6 @@ from autograder.records.attempts import attempt_files
 from autograder.records.links import PREFIX, owner_of
 from autograder.web.context import course, masters, released, reply_type, require_released, server
 from autograder.web.pages.shared import detail_of, download, feedback_bodies, send_attempt
-from autograder.web.progress import Progress, progress_of
 
 blueprint = Blueprint("student", __name__, url_prefix=f"{PREFIX}/<token>")
 _FORM_OVERHEAD = 1 << 16
@@ -59,7 +59,7 @@ def home() -> str:
 @blueprint.get("/<name>")
 def assignment(name: str, receipt: handing_in.Receipt | None = None, refusal: str = "") -> str:
     progress = _progress(name)
-    seen, history, time = progress.seen, progress.seen.history, now()
+    seen, time = progress.seen, now()
     usual = seen.scored if seen.scored and progress.state == "published" else next(reversed(seen.attempts), None)
     shown = seen.attempt(receipt.attempt.number if receipt else request.args.get("attempt", 0, type=int)) or usual
     return render_template(
@@ -68,8 +68,8 @@ def assignment(name: str, receipt: handing_in.Receipt | None = None, refusal: st
         notebook=next((path.name for path in sorted(course().path("release", name).glob("*.ipynb"))), "NOTEBOOK"),
         has_download=course().release_zip(name).exists(),
         progress=progress,
-        obstacle=handing_in.obstacle(course(), history, time),
-        attempts_left=handing_in.attempts_left(history),
+        obstacle=handing_in.obstacle(course(), seen, time),
+        attempts_left=handing_in.attempts_left(seen),
         time=time,
         choices=handing_in.own_choices(course(), seen),
         shown=shown,
@@ -164,7 +164,7 @@ def apologise(error: Exception) -> ResponseReturnValue:
 
 
 def _progress(name: str) -> Progress:
-    return progress_of(standing(course(), name, g.student.id), server().backlog)
+    return progress_of(standing(course(), name, g.student.id), bool(server().backlog.fault(name, g.student.id)))
 
 
 def _others(name: str) -> Iterator[Assignment]:

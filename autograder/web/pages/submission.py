@@ -42,7 +42,7 @@ def page(name: str, student: str) -> str:
         shown=shown,
         feedback=feedback_bodies(standing, shown),
         lines=[(line, judged(line), Written.on(line)) for line in lines],
-        attempts_left=attempts_left(standing.history),
+        attempts_left=attempts_left(standing),
         entries=read_log(course(), 100, assignment=name, student=student),
         zone=course().settings.timezone,
     )

@@ -4,7 +4,6 @@ from typing import Literal, NamedTuple
 
 from autograder.course.language import points, tr
 from autograder.records.standing import Standing, Status
-from autograder.web.backlog import Backlog
 
 State = Literal["missing", "held", "grading", "delayed", "automatic", "published"]
 
@@ -19,8 +18,8 @@ class Progress(NamedTuple):
         return self.seen.history.terms.rules.shows_results
 
 
-def progress_of(standing: Standing, backlog: Backlog) -> Progress:
-    terms, student = standing.history.terms, standing.student
+def progress_of(standing: Standing, is_delayed: bool) -> Progress:
+    terms = standing.history.terms
     seen = standing if terms.rules.published else standing.before_publication()
     state: State = "published" if terms.rules.published else "automatic"
     if seen.status == Status.EXCUSED:
@@ -30,7 +29,7 @@ def progress_of(standing: Standing, backlog: Backlog) -> Progress:
     if not terms.rules.shows_results:
         return Progress("held", tr("Handed in. Your instructor will publish the result."), seen)
     if seen.scored is None or seen.scored.result is None or not seen.attempts[-1].is_current:
-        if seen.history.failures or backlog.fault(terms.assignment, student):
+        if seen.history.failures or is_delayed:
             return Progress("delayed", tr("Handed in. Grading is delayed; your work is safe."), seen)
         return Progress("grading", tr("Handed in. Grading…"), seen)
     if terms.rules.published and seen.status == Status.GRADED:
