@@ -17,6 +17,6 @@ def test_the_demo_has_every_kind_of_work_in_every_assignment(tmp_path):
         assert len(graded) >= 24
         assert shares.count(1) == 11  # the right ones, and those that are only mangled
         assert shares.count(0) >= 2 and any(0 < share < 1 for share in shares)
-        assert any(cell.mistake for result in graded for cell in result.cells())
+        assert any(cell.advice.mistake for result in graded for cell in result.cells())
         statuses = {row["status"] for row in rows if row["assignment"] == name}
         assert statuses == {"graded", "awaiting marks", "missing", "unreadable"}

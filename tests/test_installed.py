@@ -18,11 +18,11 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from autograder.cli.main import build_parser
-from autograder.course.folder import Course
-from autograder.cli.demo.students import Simulator
-from autograder.course.python_source import imported_modules
 from autograder.assignments.compile import load_assignment
+from autograder.cli.demo.students import Simulator
+from autograder.cli.parser import build_parser
+from autograder.course.folder import Course
+from autograder.course.python_source import imported_modules
 from tests.grader.courses import cell, released, results
 
 ROOT = Path(__file__).parents[1]
