@@ -196,7 +196,8 @@ class Model:
         if is_latest:
             contenders = (real or running)[-1:]
         else:
-            contenders = _best([each for each in real or running if each.is_graded]) or real[-1:]
+            graded = [each for each in running if each.is_graded]
+            contenders = _best([each for each in graded if not each.is_void] or graded) or running[-1:]
         leader = contenders[0]
 
         def could_win(other: Weighed) -> bool:
