@@ -4,6 +4,7 @@ import json
 from importlib import resources
 from pathlib import Path
 
+import tomlkit
 from tzlocal import get_localzone_name
 
 import solutions
@@ -13,7 +14,7 @@ from autograder.course.folder import Course
 from autograder.course.language import tr
 from autograder.course.moments import find_zone
 from autograder.course.nbgrader_config import CONFIG_NAME
-from autograder.course.settings import update_settings
+from autograder.course.settings import FILE_NAME, FORMAT
 
 _CONFIG = 'c = get_config()  # noqa: F821\n\nc.CourseDirectory.course_id = "softmax"\n'
 _PRIVATE = "# Students' work and the course's secrets\n"
@@ -21,7 +22,7 @@ _PRIVATE += "submitted/\nautograded/\nfeedback/\nunmatched/\nreports/\ngradebook
 
 
 def create_course(folder: Path, language: str, timezone: str | None, book_url: str | None) -> Course:
-    if _holds_a_course(folder):
+    if any((folder / name).exists() for name in (CONFIG_NAME, FILE_NAME, "source", "mistakes", "gradebook.db")):
         message = tr("{folder} already holds a course, and nothing was changed. Name another folder.")
         raise CourseError(message.format(folder=folder))
     timezone = timezone or get_localzone_name() or "UTC"
@@ -36,12 +37,9 @@ def create_course(folder: Path, language: str, timezone: str | None, book_url: s
         mistakes = resources.files(solutions) / "mistakes" / f"{name}.py"
         if mistakes.is_file():
             write_atomically(folder / "mistakes" / f"{name}.py", mistakes.read_bytes())
-    update_settings(folder, language=language, timezone=timezone, book_url=book_url)
+    settings = {"format": FORMAT, "language": language, "timezone": timezone, "book_url": book_url}
+    write_atomically(folder / FILE_NAME, tomlkit.dumps(settings).encode())
     write_atomically(folder / CONFIG_NAME, _CONFIG.encode())
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", _PRIVATE.encode())
     return Course(folder)
-
-
-def _holds_a_course(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (CONFIG_NAME, "source", "mistakes", "course.toml", "gradebook.db"))

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import msgspec
 
 from autograder.course.errors import CourseError
-from autograder.course.files import write_atomically
 from autograder.course.language import languages
 
 FILE_NAME = "course.toml"
@@ -46,13 +45,3 @@ def read_settings(folder: Path, default_limits: dict[str, Any]) -> Settings:
         return msgspec.convert({**written, "language": language, "limits": limits}, Settings)
     except (ValueError, TypeError) as error:
         raise CourseError(f"{path}: {error}") from error
-
-
-def update_settings(folder: Path, **changes: Any) -> None:
-    """Changes top-level settings and keeps the instructor's comments."""
-    import tomlkit
-
-    path = folder / FILE_NAME
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
-    document.update({"format": FORMAT, **changes})
-    write_atomically(path, tomlkit.dumps(document).encode())

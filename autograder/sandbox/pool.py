@@ -16,6 +16,7 @@ from autograder.course.errors import CourseError
 from autograder.course.language import tr
 from autograder.sandbox.protocol import READY, Setup
 
+_WARM = (sys.executable, "-P", "-m", "autograder.sandbox.warm")
 _PASSED_ON = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ")
 _ONE_THREAD = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 
@@ -39,14 +40,7 @@ class WarmProcess:
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "autograder.sandbox.warm",
-                    str(theirs.fileno()),
-                    msgspec.json.encode(setup),
-                ],
+                [*_WARM, str(theirs.fileno()), msgspec.json.encode(setup)],
                 pass_fds=[theirs.fileno()],
                 env=_environment(self.scratch_root),
                 cwd=self.scratch_root,

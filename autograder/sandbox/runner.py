@@ -19,9 +19,7 @@ _LEAST_FREE_BYTES = 1 << 20
 def run_job(encoded: bytes) -> bytes:
     """Takes a `Job` and gives one `Outcome` for each step."""
     outcomes = _Run(msgspec.msgpack.decode(encoded, type=Job)).outcomes()
-    if (
-        shutil.disk_usage(tempfile.gettempdir()).free < _LEAST_FREE_BYTES
-    ):  # cells may have failed through no fault of theirs
+    if shutil.disk_usage(tempfile.gettempdir()).free < _LEAST_FREE_BYTES:  # failed cells may not be to blame
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir())
     return msgspec.msgpack.encode(outcomes)
 

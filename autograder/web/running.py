@@ -6,8 +6,8 @@ import re
 import signal
 import socket
 import sys
+from argparse import Namespace
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import waitress
@@ -32,22 +32,12 @@ _TOKEN = re.compile(rf"(?<={PREFIX}/)/*[^/\s]+")
 _OPEN_FILES = 8192
 
 
-class Options(NamedTuple):
-    host: str
-    port: int
-    book: Path | None
-    confined: bool
-    new_secret: bool
-    hide_secret: bool
-    actor: str
-
-
 class _Discreet(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return _TOKEN.sub("[link]", super().format(record))
 
 
-def serve(course: Course, options: Options) -> None:
+def serve(course: Course, book: Path | None, options: Namespace) -> None:
     tables(course)  # an upgrade must come before the lock, which it takes for an earlier version's
     try:
         only_server = course.lock("serve").acquire(blocking=False)
@@ -57,7 +47,7 @@ def serve(course: Course, options: Options) -> None:
         _keep_links_out_of_logs()
         _try_sandbox(course, options.confined)
         secret = staff_secret(course, options.actor, options.new_secret)
-        server = Server(course, secret, options.book, Machine(options.confined))
+        server = Server(course, secret, book, Machine(options.confined))
         web = waitress.create_server(
             create_app(server),
             sockets=[listener],
@@ -75,7 +65,7 @@ def serve(course: Course, options: Options) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         try:
             server.backlog.start()
-            print(_greeting(server, options, *listener.getsockname()[:2]), flush=True)
+            print(_greeting(server, options.hide_secret, *listener.getsockname()[:2]), flush=True)
             web.run()
         finally:
             server.backlog.stop()
@@ -114,18 +104,17 @@ def _try_sandbox(course: Course, confined: bool) -> None:
     close_all()
 
 
-def _greeting(server: Server, options: Options, host: str, port: int) -> str:
+def _greeting(server: Server, hides_secret: bool, host: str, port: int) -> str:
     course, address = server.course, ipaddress.ip_address(host)
     name = "localhost" if host == "127.0.0.1" or address.is_unspecified else f"[{host}]" if ":" in host else host
     url = f"http://{name}:{port}"
     write_atomically(course.state / LAST_SERVED_FILE, url.encode())
     no_book = tr(" (not built: run `make site`, or give --book DIR)")
-    kept = course.state / STAFF_SECRET
-    message = tr("in {kept}")
     lines = [
         tr("Book: ") + f"{url}/" + ("" if server.book else no_book),
         tr("Staff: ") + f"{url}/instructor",
-        tr("Staff secret: ") + (message.format(kept=kept) if options.hide_secret else server.staff_secret),
+        tr("Staff secret: ")
+        + (tr("in {kept}", kept=course.state / STAFF_SECRET) if hides_secret else server.staff_secret),
         tr("Students' links: ") + "softmax-course links",
     ]
     if not address.is_loopback:

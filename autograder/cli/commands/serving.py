@@ -19,5 +19,4 @@ def serve(course: Course, arguments: Namespace) -> None:
         raise CourseError(message.format(book=book))
     if is_built and course.root.is_relative_to(book):
         raise CourseError(tr("{book} holds the course folder, and serving it would publish the solutions.", book=book))
-    options = running.Options(*(getattr(arguments, name) for name in running.Options._fields))
-    running.serve(course, options._replace(book=book if is_built else None))
+    running.serve(course, book if is_built else None, arguments)

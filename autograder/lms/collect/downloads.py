@@ -65,11 +65,8 @@ class Download:
         info = path.lstat()
         entry = Entry(tuple(name.split("/")), info.st_size, path.read_bytes)
         if not stat.S_ISREG(info.st_mode):
-            entry = entry._replace(problem=self._link_problem())
+            entry = entry._replace(problem=tr("it is a link or a device, not a file"))
         return self._admit(entry, partial(zipfile.ZipFile, path), depth=0)
-
-    def _link_problem(self) -> str:
-        return tr("it is a link or a device, not a file")
 
     def _members(self, prefix: Parts, opener: Opener, depth: int) -> Iterator[Entry]:
         members = [info for info in self._open(opener).infolist() if not info.filename.endswith(("/", "\\"))]
@@ -81,7 +78,7 @@ class Download:
 
     def _objection(self, info: zipfile.ZipInfo) -> str:
         if stat.S_ISLNK(info.external_attr >> 16):
-            return self._link_problem()
+            return tr("it is a link or a device, not a file")
         if info.flag_bits & _ENCRYPTED:
             return tr("it needs a password")
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Python cannot bound the others
@@ -121,8 +118,7 @@ class Download:
                 raise ValueError(f"> {MAX_SUBMISSION_MB} MB")
             return list(self._members(entry.parts, opener, depth))
         except DAMAGE as error:
-            name = "/".join(entry.parts)
-            self.notes.append(tr("{name} was kept unopened: {error}", name=name, error=error))
+            self.notes.append(tr("{name} was kept unopened: {error}", name="/".join(entry.parts), error=error))
             return []
 
     def _require_room(self, count: int, size: int) -> None:

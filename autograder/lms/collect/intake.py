@@ -86,8 +86,7 @@ def _refuse_mistakes(
 
 def _read(assignment: str, bundle: Bundle, notebooks: Notebooks, outcome: Collected) -> Files:
     def leave_out(parts: tuple[str, ...], why: object) -> None:
-        name = "/".join(parts[1:])
-        outcome.notes.append(tr("{name} was left out: {why}", name=name, why=why))
+        outcome.notes.append(tr("{name} was left out: {why}", name="/".join(parts[1:]), why=why))
 
     for _, entry in bundle.entries:
         if entry.problem:
