@@ -143,5 +143,6 @@ def test_a_fault_of_ours_does_not_reopen_a_mark(small):
 def test_a_stray_copy_of_a_master_is_refused(small):
     hand_in(small, "s", solved(small))
     write_master(small, small_cells(), name="ps-Copy1")
-    assert "ps-Copy1.ipynb was never released" in command(small, "grade", "ps").stderr
+    warning = command(small, "grade", "ps").stderr
+    assert "stays in force" in warning and "ps-Copy1.ipynb" in warning
     assert {key[2] for key in auto_scores(small)} == {"ps"}
