@@ -7,7 +7,7 @@ from autograder.records.facts import GRADER
 
 def rewrite_feedback(course: Course, name: str, only_missing: bool = False) -> int:
     """Returns how many students have a page."""
-    with editing(course, GRADER, needs_folders=True) as edit:
+    with editing(course, GRADER, needs_folders=not only_missing) as edit:
         record, states = edit.open(name), edit.surveys[name].states
         scored = [who for who in states if record.standing(who).scored]
         for who in scored:

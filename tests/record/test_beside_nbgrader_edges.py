@@ -143,8 +143,10 @@ def test_a_feedback_folder_that_cannot_be_written_stops_no_grade_and_is_written_
     for student in students:
         course.write(f"submitted/{student}/ps/ps.ipynb", course.work(f"{RIGHT}  # {student}"))
     stray = course.write("feedback/s1", "a file where the folder belongs")
-    assert str(stray) in course.run("grade", "ps", "--jobs", 1, code=1)
+    assert "The class: 6" in course.run("grade", "ps", "--jobs", 1)
     assert "the folders could not be brought up to date" in caplog.text
+    assert str(stray) in caplog.text
+    assert str(stray) in course.run("export", "--feedback", code=1)
     assert [course.outcome(student) for student in students] == [10] * 6
     assert all("10 / 10" in course.feedback(student).text for student in students[1:])
     stray.unlink()
