@@ -112,6 +112,8 @@ def test_the_guides_run_from_a_wheel(installed, tmp_path):
             done = subprocess.run([program, *words[1:]], cwd=folder, capture_output=True, text=True)
             assert done.returncode == 0, (words, done.stderr)
             ran.append(words)
+    # The guide excuses this student, which takes their feedback away.
+    subprocess.run([program, "excuse", "softmax", "00123", "--remove"], cwd=folder, check=True)
     graded = results(folder, "softmax")
     assert (graded["00123"].auto_score, graded["00124"].auto_score) == (graded["00123"].max_auto_score, 0)
     assert "PermissionError" in (folder / "autograded/00124/softmax/softmax.ipynb").read_text()
