@@ -26,7 +26,7 @@ def messages():
 
 
 def fields(message):
-    return {name for _, name, _, _ in string.Formatter().parse(message) if name is not None}
+    return {(name, spec) for _, name, spec, _ in string.Formatter().parse(message) if name is not None}
 
 
 @pytest.mark.parametrize("code", language.languages()[1:])
