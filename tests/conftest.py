@@ -9,11 +9,20 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from autograder.course.language import speaking
+
 settings.register_profile("course", derandomize=True, deadline=None, database=None)
 settings.load_profile("course")
 os.environ["OMP_NUM_THREADS"] = "1"
 # Stock nbgrader looks for `alembic` and the kernel's `python` on the PATH.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """A page fetched in this process leaves its language behind."""
+    with speaking("en"):
+        yield
 
 
 @pytest.fixture(scope="module")

@@ -51,7 +51,7 @@ def save_mark(
         raise CourseError(tr("A comment has at most {count} characters.", count=MAX_COMMENT))
     with editing(course, actor) as edit:
         record = edit.open(name, students)
-        marked = ((who, each) for who in students for each in record.standing(who).contenders)
+        marked = ((who, each) for who in students for each in record.standing(who).markable)
         lines = {who: line for who, each in marked for line in each.lines if judged(line) == work}
         _check_unchanged(list(lines.values()), len(students), seen, new)
         for who, (cell, automatic, digest, _, _, old, _) in lines.items():

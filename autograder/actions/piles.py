@@ -23,8 +23,8 @@ def piles_of(standings: Iterable[Standing], place: str) -> list[Pile]:
     """Leaves out blank answers, which the grader has already given 0, and work that could not be read."""
     piles: dict[tuple[str, Written, bool], Pile] = {}
     for standing in standings:
-        for each in standing.contenders:
-            for line in (line for line in each.lines if line.cell.place == place and (line.needs_marking or line.mark)):
+        for each, line in ((it, line) for it in standing.markable for line in it.lines if line.cell.place == place):
+            if line.mark or (line.needs_marking and each in standing.contenders):
                 key = judged(line), Written.on(line), line.needs_marking
                 piles.setdefault(key, Pile(line, key[1])).attempts.setdefault(standing.student, each)
     marked = {pile.line.work: pile.given for pile in piles.values() if not pile.line.needs_marking}

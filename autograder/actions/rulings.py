@@ -50,7 +50,7 @@ def settle(
             edit.add(f.Timing(tuple(each.number for each in same), handed_in).about(name, student))
         doubtful = standing.doubtful + [scored] * (scored.flagged_late and not scored.is_settled)
         accepted = {each.attempt.content: each.result.automatic for each in doubtful if each.result}
-        waived = tuple((line.cell.place, line.work) for _, line in standing.to_mark if line.automatic is not None)
+        waived = tuple((line.cell.place, line.work) for line in standing.lapsed_overrides)
         if accepted or waived:
             edit.add(f.Settlement(accepted, waived).about(name, student))
 
@@ -78,13 +78,15 @@ def undo(course: Course, actor: str, number: int) -> f.Fact:
     everything = started(course)
     with editing(course, actor) as edit:
         fact = find_fact(edit.connection, number)
-        if fact is None or not can_undo(fact):
+        if fact is None:
+            raise CourseError(tr("The log has no #{number}.", number=number))
+        if not can_undo(fact):
             message = tr("#{number} is not a ruling, an override or an attempt, so it cannot be undone.")
             raise CourseError(message.format(number=number))
         revived = find_fact(edit.connection, fact.target) if isinstance(fact, f.Undo) else None
         needed = revived.id if isinstance(revived, f.Match) else getattr(revived, "match", 0)
         if needed and needed not in {each.id for each in read_matches(edit.connection)}:
-            raise CourseError(tr("That work is unmatched now. Match it again."))
+            raise CourseError(tr("That match was undone, and the work has left this student. Match it again."))
         if number not in edit.transaction.record(fact.assignment).undone:
             is_wide = isinstance(fact, f.Match) or not fact.assignment  # a match holds for the LMS account's later work
             for name in {*everything, fact.assignment} - {f.WHOLE_COURSE} if is_wide else [fact.assignment]:

@@ -68,7 +68,9 @@ def next_steps(name: str, standings: Collection[Standing]) -> list[str]:
     statuses, steps = {each.status for each in standings}, []
     if any(each.is_pending for each in standings):
         steps.append(f"softmax-course grade {name}")
-    if any(each.needs_look for each in standings):
+    if any(each.needs_choice for each in standings):
+        steps.append(tr("`softmax-course attempts {name} STUDENT --use N` confirms which attempt counts", name=name))
+    if any(each.needs_ruling or each.lapsed_overrides for each in standings):
         step = tr("`softmax-course attempts {name} STUDENT` shows the work, and `settle` accepts its score")
         steps.append(step.format(name=name))
     if Status.AWAITING_MARKS in statuses:

@@ -95,7 +95,8 @@ def _recognise(assignment: Assignment, upload: Upload, others: Callable[[], Iter
     try:
         fit = _best_fit(assignment, upload)
     except Unreadable as error:
-        raise UnusableUpload(tr("{name} cannot be read: {error}.", name=name, error=error)) from error
+        advice = "" if looks_like_notebook(name) else tr(" Send any other file together with your notebook.")
+        raise UnusableUpload(tr("{name} cannot be read: {error}.", name=name, error=error) + advice) from error
     # One assignment may provide a function that another asks for, so a weak fit is weighed against the others.
     rival = _closest(others() if fit is None or fit.share < 1 else (), upload)
     if rival and (fit is None or rival.share > fit.share):

@@ -26,6 +26,13 @@ class History:
         for fact in self.facts:
             self._take(fact)
         self.attempts = sorted(self.attempts, key=self._rank)
+        if undone := self.results.keys() - {f.LOST, *(each.files for each in self.attempts)}:
+            # A mark on work that was taken back, perhaps another student's, is not offered for this one's.
+            gone = self._works(undone) - self._works(self.results.keys() - undone)
+            self.marks = {at: [it for it in marks if (at, it.work) not in gone] for at, marks in self.marks.items()}
+
+    def _works(self, files: set[str]) -> set[tuple[str, str]]:
+        return {(place, score.work) for each in files for place, score in self.results[each].scores.items()}
 
     def _take(self, fact: f.Fact) -> None:
         match fact:

@@ -32,6 +32,7 @@ class Standing:
     is_pending: bool = False  # it waits for the grader, and not for a person
     counting: Weighed | None = None
     contenders: list[Weighed] = field(default_factory=list)  # it, and graded attempts that marks could put ahead of it
+    markable: list[Weighed] = field(default_factory=list)  # those, and any that a mark may have put behind
     doubtful: list[Weighed] = field(default_factory=list)
     passed_over: Weighed | None = None  # a newer attempt whose written answers go unmarked
 
@@ -78,8 +79,17 @@ class Standing:
     @property
     def needs_look(self) -> bool:
         """Staff should open it, and not only to mark a written answer."""
-        has_lapsed_override = any(line.automatic is not None for _, line in self.to_mark)
-        return self.needs_ruling or self.has_failed or has_lapsed_override or self.passed_over is not None
+        return bool(self.needs_ruling or self.has_failed or self.lapsed_overrides or self.needs_choice)
+
+    @property
+    def needs_choice(self) -> bool:
+        """Newer written answers go unmarked, and nobody has chosen that."""
+        return bool(self.passed_over and self.passed_over.attempt.number in self.history.open_to(self.history.choices))
+
+    @property
+    def lapsed_overrides(self) -> list[Line]:
+        """Lines with nothing for a marker to read, which wait only because an earlier mark no longer fits."""
+        return [line for each, line in self.to_mark if line.automatic is not None or each.void == "unreadable"]
 
     @property
     def mended(self) -> set[int]:
@@ -106,23 +116,27 @@ def standing_of(history: History) -> Standing:
     if standing.attempts:
         numbers = history.open_to(history.choices) - standing.mended
         running = [each for each in standing.attempts if each.attempt.number in numbers]
-        standing.contenders = _contenders(history, running)
+        standing.contenders, standing.markable = _contenders(history, running)
         _decide(standing, running)
     if history.is_excused:
         return Standing(history, standing.attempts, Status.EXCUSED, counting=standing.counting)
     return standing
 
 
-def _contenders(history: History, running: list[Weighed]) -> list[Weighed]:
-    """The attempt that counts among the graded ones comes first."""
+def _contenders(history: History, running: list[Weighed]) -> tuple[list[Weighed], list[Weighed]]:
+    """The attempt that counts among the graded ones comes first. With them, all that can be marked."""
     graded = [each for each in running if each.result]
     graded = [each for each in graded if not each.void] or graded  # blank or unreadable work displaces nothing
     if history.terms.rules.counts == "latest" or len(graded) < 2:
-        return graded[-1:]
+        return graded[-1:], graded[-1:]
     # The sort is stable, so of two that can earn the same, the later stays.
     by_penalty = {each.cost: each for each in sorted(graded, key=lambda each: each.potential)}
     leader, *others = sorted(by_penalty.values(), key=lambda each: (-each.score, each.cost))
-    return [leader, *(each for each in others if each.best_score > leader.score)]
+    contenders = [leader, *(each for each in others if each.best_score > leader.score)]
+    if all(each.is_marked for each in contenders):  # marks may have left them below what an earlier attempt had earned
+        finished = (each for each in reversed(graded) if each.is_marked and each.is_current)
+        contenders = [max([leader, *finished], key=lambda each: each.score)]
+    return contenders, list(dict.fromkeys([*contenders, leader, *others]))
 
 
 def _could_beat(other: Weighed, leader: Weighed, is_newer: bool, history: History) -> bool:
@@ -133,15 +147,20 @@ def _could_beat(other: Weighed, leader: Weighed, is_newer: bool, history: Histor
         return other.ceiling > leader.best_score
     if is_newer:  # it would win a tie, and bring other written answers
         return not other.is_current or other.ceiling > leader.best_score
-    was_made_good = other.void == "unreadable" and other.is_current
-    return not was_made_good and (leader.potential < history.terms.max_score or bool(leader.void))
+    may_be_ahead = not other.is_current and other.ceiling > leader.best_score
+    return may_be_ahead or leader.potential < history.terms.max_score or bool(leader.void)
+
+
+def _was_made_good(attempt: Weighed, running: list[Weighed]) -> bool:
+    later = (each for each in running[running.index(attempt) + 1 :] if each.result and not each.void)
+    return attempt.void == "unreadable" and attempt.is_current and any(each.cost == attempt.cost for each in later)
 
 
 def _decide(standing: Standing, running: list[Weighed]) -> None:
     history, contenders = standing.history, standing.contenders
     leader = standing.counting = contenders[0] if contenders else running[-1]
     newer = running[running.index(leader) + 1 :]
-    others = [each for each in running if each not in contenders]
+    others = [each for each in running if each not in contenders and not _was_made_good(each, running)]
     rivals = [each for each in others if each is leader or _could_beat(each, leader, each in newer, history)]
     standing.status = Status.NEEDS_ATTENTION
     if waiting := [each for each in (*contenders, *rivals) if not each.is_current]:
@@ -190,5 +209,5 @@ def _passed_over(standing: Standing, leader: Weighed) -> Weighed | None:
     if newest in standing.contenders:
         return None
     pairs = zip(newest.lines, leader.lines, strict=True)
-    differs = any(new.cell.role != "answer" and new.automatic is None and new.work != old.work for new, old in pairs)
+    differs = any(new.needs_marking and new.automatic is None and new.work != old.work for new, old in pairs)
     return newest if differs else None

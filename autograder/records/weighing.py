@@ -63,6 +63,10 @@ class Weighed:
         return -self.ceiling, self.lacks_time
 
     @property
+    def is_marked(self) -> bool:
+        return not any(line.needs_marking for line in self.lines)
+
+    @property
     def doubts(self) -> list[Reason]:
         """Those that staff have not settled."""
         result, accepted = self.result, self._history.accepted.get(self.attempt.content)
@@ -106,11 +110,11 @@ def _line(history: History, result: Result, cell: ScoredCell) -> Line:
     found = result.scores.get(cell.place, _NOT_GRADED)
     automatic, work = found.automatic, found.work
     is_open = automatic is None and cell.role != "answer" and result.void != "unreadable"
-    if (given := history.marks.get(cell.place)) is None:
+    if not (given := history.marks.get(cell.place)):
         return Line(cell, automatic, work, automatic, is_open)
     fitting = (each for each in reversed(given) if each.work == work or each.files and each.files == result.files)
     mark = next((each for each in fitting if each.maximum == cell.points), None)
-    if mark is None:
+    if mark is None or _is_outgrown(mark, automatic):
         lapsed = given[-1] if given[-1].score is not None or given[-1].extra_credit else None
         if lapsed and (not lapsed.work or cell.role == "test" and _still_matters(lapsed, automatic or 0.0)):
             is_open = is_open or (cell.place, work) not in history.waived
@@ -118,6 +122,11 @@ def _line(history: History, result: Result, cell: ScoredCell) -> Line:
     score = automatic if mark.score is None else mark.score
     points = None if score is None else score + (mark.extra_credit or 0.0)
     return Line(cell, automatic, work, points, is_open and score is None, mark)
+
+
+def _is_outgrown(mark: Mark, automatic: float | None) -> bool:
+    """It raised a score, and a corrected test now gives more."""
+    return mark.automatic is not None and mark.automatic < (mark.score or 0.0) < (automatic or 0.0)
 
 
 def _still_matters(override: Mark, automatic: float) -> bool:

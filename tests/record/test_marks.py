@@ -63,7 +63,7 @@ def test_a_lapsed_override_that_would_cost_points_awaits_staff(course):
     assert_everywhere(course, 6)
     assert "Grade:" not in course.student.result()["summary"]
     course.run("settle", "ps", "s1")
-    assert course.outcome() == 6
+    assert course.outcome() == 9  # the earlier attempt keeps what it earned
 
 
 def test_a_mark_lapses_without_its_text_and_returns_with_it(essay):

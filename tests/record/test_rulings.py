@@ -92,8 +92,9 @@ def test_a_settlement_and_an_override_can_be_undone_on_the_site(course):
 
 def test_only_rulings_can_be_undone(course):
     release = next(each.number for each in course.log() if each.text.startswith("release"))
-    for number in (release, 0, 999, 2**70):
-        assert "cannot be undone" in course.run("undo", number, code=1)
+    assert "cannot be undone" in course.run("undo", release, code=1)
+    for number in (0, 999, 2**70):
+        assert f"The log has no #{number}" in course.run("undo", number, code=1)
 
 
 def test_one_missing_student_can_be_excused(course):

@@ -86,6 +86,19 @@ def test_a_marker_goes_from_sign_in_to_published_grades_by_keyboard(served, page
         expect(page.locator(".comment")).to_contain_text("Say why.")
 
 
+def test_a_mistyped_score_saves_nothing_and_is_corrected_in_place(served, student, staff, page):
+    student.hand_in(question_shift="Slowly marked")
+    sign_in(page, served)
+    page.goto(f"{served.url}/instructor/assignments/softmax/marking/softmax/question-shift")
+    pile = page.locator(".pile", has_text="Slowly marked")
+    pile.get_by_label("Score").press_sequentially("25\n", delay=600)
+    expect(pile.get_by_role("status")).to_contain_text("from 0 to 3")
+    assert staff.pile("Slowly marked").input["value"] == ""
+    page.keyboard.type("2,5\n")
+    expect(pile.get_by_role("status")).to_have_text("Saved")
+    assert staff.pile("Slowly marked").input["value"] == "2.5"
+
+
 def test_a_marker_chooses_between_two_marks(served, student, staff, page):
     student.hand_in(question_shift="Twice read")
     sign_in(page, served)
@@ -93,6 +106,7 @@ def test_a_marker_chooses_between_two_marks(served, student, staff, page):
     staff.mark(staff.pile("Twice read"), "1")
     pile = page.locator(".pile", has_text="Twice read")
     pile.get_by_label("Score").fill("3")
+    page.keyboard.press("Tab")
     expect(pile.get_by_role("status")).to_contain_text("Marker A has marked this")
     assert staff.pile("Twice read").input["value"] == "1"
     pile.get_by_text("Use mine").click()

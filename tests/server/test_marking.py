@@ -133,7 +133,8 @@ def test_an_override_of_a_rewritten_answer_needs_attention(student, staff):
     assert student.id in staff.page("/assignments/softmax").find(id="attention").text
     assert staff.exported(student)["status"] == "awaiting marks"
     override(staff, student, "one_hot-values", "", "No longer near")()
-    assert float(staff.exported(student)["score"]) == float(student.result()["summary"].split()[-3])
+    automatic = float(student.result()["summary"].split()[-3])
+    assert float(staff.exported(student)["score"]) == automatic + 1  # the earlier attempt keeps what it earned
 
 
 def test_an_override_gives_way_to_an_answer_that_is_now_right(student, staff):

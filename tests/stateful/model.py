@@ -165,13 +165,17 @@ class Model:
         is_graded, is_over = (student, attempt.number, master) in self.results, is_cut_off(time, deadline, self.policy)
         it = Weighed(attempt.number, attempt.time, work, is_over, share, is_late, is_graded)
         if not (it.is_graded and work):
+            it.can_earn = master.total * it.is_graded  # nobody knows what unreadable work holds
             return it
         automatic, settled = master.automatic(work), set().union(*self.all("settled", student))
         it.automatic = sum(automatic.values())
         it.can_earn = it.automatic + master.essay_points * bool(work.essay)
         for cell, maximum in master.points.items():
-            marks = [mark for mark in self.all("mark", student) if mark.cell == cell]
+            contents = {each.work.judged_by(cell) for each in self.all("attempt", student) if each.work}
+            marks = [mark for mark in self.all("mark", student) if mark.cell == cell and mark.content in contents]
             holding = [mark for mark in marks if (mark.content, mark.maximum) == (work.judged_by(cell), maximum)]
+            if holding and holding[-1].automatic < holding[-1].score < automatic.get(cell, 0):
+                holding = []
             it.points[cell] = points = holding[-1].score if holding else automatic.get(cell, 0)
             if cell == ESSAY:
                 it.unmarked = maximum * bool(work.essay and not holding)
@@ -204,11 +208,14 @@ class Model:
             if other is leader:
                 return True
             is_later = running.index(other) > running.index(leader)
+            could_score_more = other.rank(self.release.total)[0] > leader.rank(leader.hoped)[0]
             if is_latest:
-                return is_later or leader.is_void
-            if other.share == leader.share:
-                return is_later or leader.can_earn < self.release.total
-            return other.rank(self.release.total) > leader.rank(leader.hoped)
+                return (is_later or leader.is_void) and (could_score_more or not other.is_graded)
+            if other.share != leader.share:
+                return could_score_more
+            if is_later:
+                return could_score_more or not other.is_graded
+            return leader.can_earn < self.release.total or leader.is_void or (could_score_more and not other.is_graded)
 
         if any(could_win(each) for each in running if not each.is_graded):
             return Standing("needs attention", attempts, contenders, is_pending=True)
@@ -233,4 +240,8 @@ def _best(attempts: list[Weighed]) -> list[Weighed]:
     """One for each penalty, and of those, the leader and any that marks could yet put ahead of it."""
     by_share = {each.share: each for each in sorted(attempts, key=lambda each: each.can_earn)}
     ranked = sorted(by_share.values(), key=Weighed.rank, reverse=True)
-    return ranked[:1] + [each for each in ranked[1:] if each.rank(each.hoped) > ranked[0].rank()]
+    open_ones = ranked[:1] + [each for each in ranked[1:] if each.rank(each.hoped)[0] > ranked[0].score]
+    if any(each.unmarked or each.lapsed for each in open_ones):
+        return open_ones
+    finished = [each for each in reversed(attempts) if not (each.unmarked or each.lapsed)]
+    return [max(open_ones + finished, key=lambda each: each.score)]

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from autograder.actions import releasing
 from autograder.actions.editing import Roll, roll
 from autograder.actions.grading import Grader
-from autograder.cli.lines import next_steps, show, tally
+from autograder.cli.lines import labelled, next_steps, show, tally
 from autograder.course.folder import Course
 from autograder.course.language import points, some, tr
 from autograder.course.moments import describe_moment, now, parse_moment
@@ -19,6 +19,8 @@ from autograder.grading.cluster import cluster_runner
 from autograder.grading.evaluate import Evaluation
 from autograder.grading.notebook import Machine
 from autograder.sandbox.runner import run_job
+
+Scores = dict[str, tuple[float, int]]  # by student, with the attempt that counts
 
 
 def release(course: Course, arguments: Namespace) -> None:
@@ -57,12 +59,14 @@ def grade(course: Course, arguments: Namespace) -> None:
     _summarize(course, roll(course, name), graded, before, time.monotonic() - started)
 
 
-def _automatic_scores(found: Roll) -> dict[str, float]:
-    leaders = ((who, each.contenders[0].result) for who, each in found.standings.items() if each.contenders)
-    return {who: result.automatic for who, result in leaders if result and result.void != "unreadable"}
+def _automatic_scores(found: Roll) -> Scores:
+    leaders = ((who, each.contenders[0]) for who, each in found.standings.items() if each.contenders)
+    return {
+        who: (it.result.automatic, it.attempt.number) for who, it in leaders if it.result and it.void != "unreadable"
+    }
 
 
-def _summarize(course: Course, found: Roll, graded: list[Evaluation], before: dict[str, float], seconds: float) -> None:
+def _summarize(course: Course, found: Roll, graded: list[Evaluation], before: Scores, seconds: float) -> None:
     name, standings = found.terms.assignment, found.standings.values()
     if not any(each.attempts for each in standings):
         show(tr("Nobody has handed in {name} yet. Next: `softmax-course collect {name} DOWNLOAD.zip`.", name=name))
@@ -70,14 +74,16 @@ def _summarize(course: Course, found: Roll, graded: list[Evaluation], before: di
     done = tr("{name}: graded {count} in {seconds:.1f} s.") if graded else tr("{name}: nothing is new or changed.")
     show(done.format(name=name, count=len(graded), seconds=seconds), tr("The class: ") + tally(standings))
     flagged = (each for each in standings if each.needs_look)
-    show(*(f"  {each.student}  {each.status.label}: {each.reason}" for each in flagged))
+    show(*(labelled(f"  {it.student}  {it.status.label}", it.reason or it.unmarked_notice) for it in flagged))
     for folder in course.submitters(name, misnamed=True):
         show(tr("  {folder}  not graded: the folder's name is not UTF-8. Rename it.", folder=folder))
     if repaired := sorted({each.result.student for each in graded if any(part.repairs for part in each.detail)}):
         show(tr("Repaired {count}; their feedback says how: {names}", count=len(repaired), names=some(repaired)))
     moved, after = defaultdict(list), _automatic_scores(found)
     for who in (who for who in before if before[who] != after.get(who)):
-        moved[f"{points(before[who])} → {points(after.get(who)) or '-'}"].append(who)
+        (old, earlier), (new, number) = before[who], after.get(who, (None, before[who][1]))
+        other = tr(" (attempt {earlier} → {number})", earlier=earlier, number=number) * (earlier != number)
+        moved[f"{points(old)} → {points(new) or '-'}"].append(who + other)
     if moved:
         show(tr("Automatic scores that changed:"), *(f"  {move}: {', '.join(whose)}" for move, whose in moved.items()))
     show(tr("Feedback: {path}", path=course.path("feedback", name, "*")), *next_steps(name, standings))

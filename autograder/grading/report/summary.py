@@ -71,7 +71,7 @@ class Summary(NamedTuple):
 def summarize(terms: Terms, standings: list[Standing], details: dict[int, Detail]) -> Summary:
     scored = [each.scored for each in standings if each.scored and each.scored.void != "unreadable"]
     total = Spread(terms.assignment, terms.max_score, [each.raw_score for each in scored])
-    total.unmarked = sum(any(line.needs_marking for line in each.lines) for each in scored)
+    total.unmarked = sum(not each.is_marked for each in scored)
     mistakes: dict[tuple[str, str], CommonMistake] = {}
     tries, failures = Counter[str](), Counter[str]()
     for each in scored:

@@ -78,7 +78,7 @@ def find(course: Course, assignment: str, code: str) -> Work:
     found = [work for work in waiting(course, assignment) if code in (work.code, work.shown)]
     if len(found) != 1:
         message = tr("No single unmatched file is “{code}”. `softmax-course match {assignment}` lists their codes.")
-        raise CourseError(message.format(code=code, assignment=assignment))
+        raise CourseError(message.format(code=code, assignment=assignment), tr("If it is matched, first use --undo."))
     return found[0]
 
 

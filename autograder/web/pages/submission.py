@@ -33,7 +33,7 @@ def find_student() -> None:
 def page(name: str, student: str) -> str:
     standing = g.standing
     shown = standing.attempt(request.args.get("attempt", 0, type=int)) or standing.counting
-    lines = [line for line in shown.lines if line.cell.role != "answer"] if shown in standing.contenders else []
+    lines = [line for line in shown.lines if line.cell.role != "answer"] if shown in standing.markable else []
     return render_template(
         "staff/submission.html",
         name=name,
@@ -64,7 +64,7 @@ def override(name: str, student: str) -> ResponseReturnValue:
     form = request.form
     if not (reason := form["reason"].strip()):
         abort(400, tr("Give a reason for the change."))
-    lines = (line for each in g.standing.contenders for line in each.lines if judged(line) == form["work"])
+    lines = (line for each in g.standing.markable for line in each.lines if judged(line) == form["work"])
     comment = next((Written.on(line).comment for line in lines), "")
     seen, new = (Written(parse_score(form[field]), comment) for field in ("seen", "score"))
     save_mark(course(), actor(), name, {student}, form["work"], seen, new, reason[:1000])

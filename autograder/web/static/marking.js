@@ -1,4 +1,4 @@
-// Saves each mark as it is typed, and moves between answers by keyboard.
+// Saves a comment as it is typed and a score when it is left, and moves between answers by keyboard.
 const board = document.getElementById("piles");
 const bank = document.getElementById("comments");
 const onward = document.getElementById("onward");
@@ -16,7 +16,8 @@ class Pile {
     this.seen = JSON.parse(element.dataset.seen); // what the server had when we last looked
     this.edits = this.savedEdits = 0;
     this.saving = Promise.resolve();
-    element.addEventListener("input", () => this.edited());
+    element.addEventListener("input", (event) => this.edited(event.target === this.score));
+    this.score.addEventListener("blur", () => this.save());
     element.addEventListener("focusin", () => (current = this));
     element.addEventListener("keydown", (event) => this.pressed(event));
     this.comment.addEventListener("change", () => this.offerComment());
@@ -27,15 +28,23 @@ class Pile {
     return this.edits !== this.savedEdits;
   }
 
+  // The server has the last word. This only keeps the next keys from landing on the next student.
+  get hasBadScore() {
+    const score = Number(this.score.value.normalize("NFKC").replace(/[,。]/, "."));
+    return score !== this.seen[0] && !(score >= 0 && score <= Number(board.dataset.most));
+  }
+
   tell(text, isTrouble = false) {
     this.element.querySelector(".state").textContent = text;
     this.element.classList.toggle("trouble", isTrouble);
   }
 
-  edited() {
+  // A score that is still being typed is not saved, or the 2 of a mistyped 25 would stand.
+  edited(isScore = false) {
     this.edits += 1;
-    if (this.choice.hidden) this.tell(board.dataset.saving);
-    this.saveIn(TYPING_PAUSE);
+    if (this.choice.hidden) this.tell(isScore ? "" : board.dataset.saving);
+    if (isScore) clearTimeout(this.timer);
+    else this.saveIn(TYPING_PAUSE);
   }
 
   saveIn(milliseconds) {
@@ -115,6 +124,7 @@ class Pile {
   // Moves at once, so that the next keys go to the next answer. The page cannot be left past a failed save.
   move(step) {
     this.save();
+    if (this.hasBadScore) return this.focus();
     const place = piles.indexOf(this) + step;
     if (place < piles.length) piles[Math.max(place, 0)].focus();
     else onward.focus();
