@@ -241,7 +241,7 @@ def _best(attempts: list[Weighed]) -> list[Weighed]:
     by_share = {each.share: each for each in sorted(attempts, key=lambda each: each.can_earn)}
     ranked = sorted(by_share.values(), key=Weighed.rank, reverse=True)
     open_ones = ranked[:1] + [each for each in ranked[1:] if each.rank(each.hoped)[0] > ranked[0].score]
-    if any(each.unmarked or each.lapsed for each in open_ones):
+    if not ranked or any(each.unmarked or each.lapsed for each in open_ones):
         return open_ones
     finished = [each for each in reversed(attempts) if not (each.unmarked or each.lapsed)]
     return [max(open_ones + finished, key=lambda each: each.score)]

@@ -192,7 +192,7 @@ def staff_pages(term: Term, standings: Standings) -> None:
         same(f"Submission: {who}", _text(page.select_one(".facts .status")), label)
         if _is_decided(standing) and label not in ("excused", "unreadable"):
             for where, cell in ("Assignment", in_assignment.select("td")[1]), ("Submission", page.select_one("#score")):
-                score, _, most = _text(cell).partition(" / ")
+                score, _, most = _text(cell).removesuffix(" so far").partition(" / ")
                 same(f"{where}: {who}'s score", score, standing.counting.score)
                 same(f"{where}: {who}'s maximum", most, total)
             counts = page.select_one("aside li:has(.status)")
