@@ -1,6 +1,6 @@
 """What both faces show, beyond a `roll`."""
 
-from autograder.actions.editing import roll
+from autograder.actions.editing import Roll
 from autograder.assignments.compile import source_fingerprint
 from autograder.course.folder import Course
 from autograder.course.language import tr
@@ -8,7 +8,8 @@ from autograder.grading.report.summary import Summary, summarize
 from autograder.lms.collect import unmatched
 from autograder.records import nbgrader_tables as t
 from autograder.records.facts import INHERITED
-from autograder.records.ledger import read_details, tables
+from autograder.records.ledger import read_details, tables, transaction
+from autograder.records.students import Student
 from autograder.records.terms import Terms
 
 
@@ -40,8 +41,14 @@ def _was_edited(course: Course, name: str, fingerprint: str) -> bool:
         return True
 
 
-def class_report(course: Course, assignment: str) -> Summary:
-    found = roll(course, assignment)
+def as_recorded(course: Course, assignment: str, students: dict[str, Student]) -> Roll:
+    """Quicker than a `roll`, since it does not look for changes in nbgrader's tables and folders."""
+    with transaction(course) as opened:
+        record = opened.record(assignment)
+        return Roll(record.terms, students, {who: record.standing(who) for who in students})
+
+
+def class_report(course: Course, found: Roll) -> Summary:
     standings = list(found.standings.values())
     with tables(course) as connection:
         details = read_details(connection, [it.scored.result for it in standings if it.scored and it.scored.result])

@@ -164,3 +164,14 @@ def test_a_student_removed_in_nbgrader_comes_back_with_their_folder_but_their_li
     assert client.get(link, headers=HTML).status_code == refused == 404
     assert client.get(f"{course.paths()['s1']}/ps", headers=HTML).status_code == 200
     assert client.get(link, headers=HTML).status_code == 404
+
+
+def test_a_class_too_large_for_one_page_is_still_counted_whole(course, monkeypatch):
+    monkeypatch.setattr("autograder.web.pages.staff._STUDENTS_A_PAGE", 2)
+    course.collect(b'{"cells', user="u3")
+    course.collect(course.work())
+    course.formgrader("negative", manual_score=1)
+    page = course.staff.page("/assignments/ps")
+    assert [cell.text for cell in page.select("tbody td:nth-child(2)")] == ["7 / 10", ""]
+    assert "s3" in page.select_one("#attention").text
+    assert "unreadable" in course.staff.page("/assignments/ps/report").text

@@ -37,7 +37,7 @@ def status(course: Course, arguments: Namespace) -> None:
 def report(course: Course, arguments: Namespace) -> None:
     from autograder.grading.report.page import render_report
 
-    summary = class_report(course, arguments.assignment)
+    summary = class_report(course, roll(course, arguments.assignment))
     path = arguments.output or course.root / "reports" / f"{arguments.assignment}.html"
     write_atomically(path, render_report(summary).encode())
     for check in summary.suspects:

@@ -8,13 +8,13 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from autograder.actions import rulings
-from autograder.actions.editing import roll
+from autograder.actions.editing import Roll, roll
 from autograder.actions.enrolling import student_links
 from autograder.actions.grading import ask_for_regrade
-from autograder.actions.viewing import cautions, class_report
+from autograder.actions.viewing import as_recorded, cautions, class_report
 from autograder.course.language import tr
 from autograder.grading.report.page import render_report
-from autograder.records.ledger import tables, transaction
+from autograder.records.ledger import tables
 from autograder.records.log import read_log
 from autograder.records.standing import Standing
 from autograder.records.students import Student, fold, read_students
@@ -37,21 +37,30 @@ def _counts(standings: Iterable[Standing]) -> Counter[str]:
     return Counter("queued" if each.is_waiting else each.status for each in standings)
 
 
+def _class(name: str, lists_students: bool) -> Roll:
+    """In a large class, changes made in nbgrader to students who are not listed wait for the backlog's next sweep."""
+    with tables(course()) as connection:
+        students = read_students(connection)
+    if len(students) <= _STUDENTS_A_PAGE:
+        return roll(course(), name)
+    roll(course(), name, [each.id for each in _page_of(students.values())["students"] if lists_students])
+    return as_recorded(course(), name, students)
+
+
 @blueprint.get("")
 def home() -> str:
     with tables(course()) as connection:
         students = read_students(connection)
     page = _page_of(students.values())
     rolls = {name: roll(course(), name, [each.id for each in page["students"]]) for name in released()}
-    with transaction(course()) as opened:
-        counts = {name: _counts(map(opened.record(name).standing, students)) for name in rolls}
+    counts = {name: _counts(as_recorded(course(), name, students).standings.values()) for name in rolls}
     notices = {name: [*cautions(course(), rolls[name].terms), server().backlog.fault(name)] for name in rolls}
     return render_template("staff/home.html", size=len(students), rolls=rolls, counts=counts, notices=notices, **page)
 
 
 @blueprint.get("/assignments/<name>")
 def assignment(name: str) -> str:
-    terms, students, standings = roll(course(), name)
+    terms, students, standings = _class(name, lists_students=True)
     unmarked = {(each.student, line.cell, line.work) for each in standings.values() for _, line in each.to_mark}
     return render_template(
         "staff/assignment.html",
@@ -98,7 +107,9 @@ def regrade(name: str) -> ResponseReturnValue:
 @blueprint.get("/assignments/<name>/report")
 def report(name: str) -> ResponseReturnValue:
     policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
-    return render_report(class_report(course(), name)), {"Content-Security-Policy": policy}
+    return render_report(class_report(course(), _class(name, lists_students=False))), {
+        "Content-Security-Policy": policy
+    }
 
 
 @blueprint.get("/log")
