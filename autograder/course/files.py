@@ -77,6 +77,11 @@ def replace_folder(folder: Path, files: Mapping[str, bytes], mode: int = 0o666, 
     shutil.rmtree(old, ignore_errors=True)
 
 
+def is_there(folder: Path) -> bool:
+    """Also while `replace_folder` has it set aside, or was killed at that moment."""
+    return folder.is_dir() or folder.with_name(f".{folder.name}.old").is_dir()
+
+
 def walk_files(folder: Path, ignore: Sequence[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
     """Every entry that is not a folder, in a stable order. Symbolic links are listed, never followed."""
     pending = [""]

@@ -11,7 +11,7 @@ from typing import Literal
 from filelock import FileLock
 
 from autograder.course.errors import CourseError
-from autograder.course.files import write_atomically
+from autograder.course.files import is_there, write_atomically
 from autograder.course.language import as_text, tr
 from autograder.course.nbgrader_config import CONFIG_NAME, late_plugin, read_config, read_layout, time_limits
 from autograder.course.settings import FILE_NAME, read_settings
@@ -86,7 +86,7 @@ class Course:
 
     def handed_out(self) -> list[str]:
         """The assignments that students have been given, by `release` or by nbgrader."""
-        return [name for name in _wildcard_values(self.path("source", "\0")) if self.path("release", name).is_dir()]
+        return [name for name in _wildcard_values(self.path("source", "\0")) if is_there(self.path("release", name))]
 
     def require_assignment(self, name: str) -> str:
         """The assignment's own name, given it in any letter case or as the shell completes its folder."""

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -55,15 +56,24 @@ class WarmProcess:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
+    @contextlib.contextmanager
+    def _talking(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except ConnectionError:
+                self._process.wait()  # or a second try could be given this process while it dies
+                raise
+
     def confirm_alive(self) -> None:
         """Asks it, since a process that is being killed can still look alive."""
-        with self._lock:
+        with self._talking():
             self._control.send(READY)
             if not self._control.recv(32):
                 raise ConnectionError("the warm process ended")
 
     def fork(self, channel: socket.socket) -> int:
-        with self._lock:
+        with self._talking():
             if self._greeting is None:
                 self._greeting = self._control.recv(4096)
             if self._greeting not in (READY, b""):
