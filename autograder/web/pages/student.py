@@ -65,7 +65,7 @@ def assignment(name: str, receipt: handing_in.Receipt | None = None, refusal: st
     return render_template(
         "student/assignment.html",
         name=name,
-        notebook=next((path.name for path in sorted(course().path("release", name).glob("*.ipynb"))), "NOTEBOOK"),
+        notebook=f"{min(seen.history.terms.maxima, default='NOTEBOOK')}.ipynb",
         has_download=course().release_zip(name).exists(),
         progress=progress,
         obstacle=handing_in.obstacle(course(), seen, time),
