@@ -59,9 +59,9 @@ def describe_standing(course: Course, standing: Standing) -> str:
 def describe_lateness(attempt: Weighed) -> list[str]:
     parts = [tr("{length} late", length=describe_duration(attempt.late_by))] if attempt.late_by else []
     parts += [tr("flagged late")] * attempt.flagged_late
-    return parts + [tr("penalty {points}", points=points(attempt.penalty))] * bool(
-        attempt.is_current and attempt.penalty
-    )
+    if attempt.is_current and attempt.penalty:
+        parts.append(tr("penalty {points}", points=points(attempt.penalty)))
+    return parts
 
 
 def next_steps(name: str, standings: Collection[Standing]) -> list[str]:

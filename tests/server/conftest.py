@@ -8,7 +8,6 @@ import json
 import re
 import shutil
 import subprocess
-import time
 
 import pytest
 import requests
@@ -23,17 +22,10 @@ from autograder.cli.demo.students import Simulator
 from autograder.course.folder import Course
 from autograder.records.terms import Rules
 from tests.grader.courses import command
+from tests.record.staffroom import eventually
 
 ACTOR = "command:tests"
 HTML, JSON = {"Accept": "text/html"}, {"Accept": "application/json"}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 180
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.15)
-    return value
 
 
 class Served:

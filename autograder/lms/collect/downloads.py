@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from autograder.course.errors import CourseError
 from autograder.course.files import CLUTTER, is_ignored, walk_files
-from autograder.course.language import tr
+from autograder.course.language import N_, tr
 from autograder.course.packing import is_plain_path
 from autograder.lms.roster.decoding import decode
 
@@ -21,6 +21,7 @@ MAX_SUBMISSION_MB = 256
 MAX_NESTING = 4  # zips within zips, the download included
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+_NOT_A_FILE = N_("it is a link or a device, not a file")
 
 Parts = tuple[str, ...]
 Opener = Callable[[], zipfile.ZipFile]
@@ -65,7 +66,7 @@ class Download:
         info = path.lstat()
         entry = Entry(tuple(name.split("/")), info.st_size, path.read_bytes)
         if not stat.S_ISREG(info.st_mode):
-            entry = entry._replace(problem=tr("it is a link or a device, not a file"))
+            entry = entry._replace(problem=tr(_NOT_A_FILE))
         return self._admit(entry, partial(zipfile.ZipFile, path), depth=0)
 
     def _members(self, prefix: Parts, opener: Opener, depth: int) -> Iterator[Entry]:
@@ -78,7 +79,7 @@ class Download:
 
     def _objection(self, info: zipfile.ZipInfo) -> str:
         if stat.S_ISLNK(info.external_attr >> 16):
-            return tr("it is a link or a device, not a file")
+            return tr(_NOT_A_FILE)
         if info.flag_bits & _ENCRYPTED:
             return tr("it needs a password")
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # Python cannot bound the others
