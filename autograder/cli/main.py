@@ -19,6 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that cannot show a name must not stop a command
     gc.set_threshold(50_000)  # libraries and facts are many objects that all stay, and walking them is slow
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin on the notebooks' cores
     arguments = build_parser().parse_args(argv)
     module, _, function = arguments.run.partition(":")
     run = getattr(importlib.import_module(f"autograder.cli.commands.{module}"), function)

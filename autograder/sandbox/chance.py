@@ -29,8 +29,9 @@ _GENERATORS = {
 
 def reseed(but: Collection[str] = ()) -> None:
     """Otherwise every student would draw the same numbers."""
-    for name in _GENERATORS.keys() & sys.modules.keys() - {*but}:
-        _GENERATORS[name].reseed(sys.modules[name])
+    for name, generator in _GENERATORS.items():  # a walk over `sys.modules` would make a fork copy a page for each
+        if name in sys.modules and name not in but:
+            generator.reseed(sys.modules[name])
 
 
 def _state(name: str) -> object:

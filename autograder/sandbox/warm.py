@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from autograder.sandbox import child, figures
 from autograder.sandbox.forking import serve_forks
 from autograder.sandbox.frontend import recorder
+from autograder.sandbox.pages import use_large_pages
 from autograder.sandbox.protocol import MOST_CORES, RunCell, Setup
 from autograder.sandbox.shell import ZMQInteractiveShell
 
@@ -32,6 +33,7 @@ def main(control: socket.socket, setup: Setup, confinement: "Confinement | None"
     figures.rehearse()
     gc.freeze()
     gc.enable()
+    use_large_pages()
     if setup.niceness:
         _give_way(setup.niceness)
     serve_forks(control, lambda channel: child.live(channel, shell, confinement))

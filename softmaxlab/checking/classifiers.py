@@ -8,11 +8,11 @@ import numpy as np
 
 from softmaxlab.checking import wire
 
-# Of the logits, their log-sum-exp, and the labels.
-METRICS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], Any]] = {
-    "accuracy": lambda O, lse, y: np.mean(O.argmax(1) == y),
-    "cross-entropy": lambda O, lse, y: np.mean(lse - O[np.arange(len(y)), y]),
-    "confidence gap": lambda O, lse, y: abs(np.mean(np.exp(O.max(1) - lse) - (O.argmax(1) == y))),
+# Of the logits and the labels.
+METRICS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
+    "accuracy": lambda O, y: np.mean(O.argmax(1) == y),
+    "cross-entropy": lambda O, y: -np.mean(_log_softmax(O)[np.arange(len(y)), y]),
+    "confidence gap": lambda O, y: abs(np.mean(np.exp(_log_softmax(O).max(1)) - (O.argmax(1) == y))),
 }
 
 
@@ -23,11 +23,21 @@ def measure(score: dict[str, Any], result: Any) -> float | None:
         X = _pixels(score["inputs"]["base64"], len(labels))
         if not (isinstance(result, tuple) and list(map(_shape, result)) == [(X.shape[1], classes), (classes,)]):
             return None
-        result = X @ result[0].astype(np.float32) + result[1]
+        result = _product(score["inputs"]["base64"], len(labels), result[0].astype(np.float32).tobytes()) + result[1]
     if _shape(result) != (len(labels), classes) or not np.isfinite(result).all():
         return None
-    O = result.astype(float)
-    return float(METRICS[score["metric"]](O, np.logaddexp.reduce(O, axis=1), labels))
+    return float(METRICS[score["metric"]](result.astype(float), labels))
+
+
+def _log_softmax(O: np.ndarray) -> np.ndarray:
+    shifted = O - O.max(1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
+
+
+@lru_cache(maxsize=8)  # the same weights are scored in several ways
+def _product(base64: str, count: int, weights: bytes) -> np.ndarray:
+    X = _pixels(base64, count)
+    return X @ np.frombuffer(weights, np.float32).reshape(X.shape[1], -1)
 
 
 def _shape(value: Any) -> tuple[int, ...] | None:

@@ -39,14 +39,14 @@ class Transcript(_Discard):
 @contextmanager
 def silence() -> Iterator[None]:
     """Drop prints, warnings and logs: stock nbgrader gives no points to a test that writes to stderr."""
-    level = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
+    handle = logging.Logger.handle  # `logging.disable` would visit each of torch's hundreds of loggers
+    logging.Logger.handle = lambda *_: None  # type: ignore[method-assign,assignment]
     try:
         with redirect_stdout(_Discard()), redirect_stderr(_Discard()), warnings.catch_warnings():  # type: ignore[type-var]
             warnings.simplefilter("ignore")
             yield
     finally:
-        logging.disable(level)
+        logging.Logger.handle = handle  # type: ignore[method-assign]
 
 
 @contextmanager

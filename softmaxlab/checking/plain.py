@@ -14,7 +14,8 @@ from typing import Any
 
 _BUILTINS = "abs all any bool enumerate float int isinstance len list max min print range round sum tuple zip"
 _ATTRIBUTES = "append values indices"  # of lists, and of what `max` gives
-_IN_PYTHON = ("no_grad", "backward", "softmax", "log_softmax")  # torch's own, which call only what the caller has named
+# Torch's own, which call only what the caller has named.
+_IN_PYTHON = ("no_grad", "backward", "softmax", "log_softmax", "cross_entropy")
 _COMPILED = (BuiltinFunctionType, MethodDescriptorType, GetSetDescriptorType)
 _CONSTANTS = (int, float, str, type(None))
 _IMPORT = opcode.opmap["IMPORT_NAME"]
@@ -63,6 +64,8 @@ def _is_operation(value: Any, name: str, torch: Any) -> bool:
     if isinstance(value, (float, torch.dtype)) or value is torch.dtype:
         return True
     if name in ("torch", "math") and value is sys.modules[name]:
+        return True
+    if value is torch.nn.grad:  # as `F.grad`, it only shares a name with a tensor's gradient
         return True
     is_own = name in _IN_PYTHON and getattr(value, "__module__", "").startswith("torch.")
     return (isinstance(value, _COMPILED) or is_own) and value.__name__ == name
