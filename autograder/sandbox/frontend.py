@@ -1,6 +1,7 @@
 """The parts of IPython that a kernel replaces, made to report to the recorder."""
 
 import ast
+import re
 import warnings
 from typing import Any
 
@@ -14,6 +15,7 @@ from autograder.sandbox.outputs import Recorder
 from autograder.sandbox.protocol import Display, Value
 
 recorder = Recorder()
+_MAY_BE_MAGIC = re.compile(r"[%!?]|^\s*[,;/]")
 
 
 class Compiler(CachingCompiler):
@@ -26,6 +28,8 @@ class Compiler(CachingCompiler):
 class Transformer(TransformerManager):
     def do_token_transforms(self, lines: list[str]) -> list[str]:
         """Plain Python has no magics, and parsing it is far quicker than looking for them."""
+        if not any(map(_MAY_BE_MAGIC.search, lines)):
+            return lines
         try:
             with warnings.catch_warnings(action="ignore"):
                 ast.parse("".join(lines))

@@ -10,6 +10,7 @@ import symtable
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, update_wrapper
+from types import CodeType
 from typing import Any
 
 from softmaxlab.checking.exercise import Function
@@ -38,7 +39,7 @@ class Earlier:
     def _solutions(self) -> dict[str, Any]:
         scope = dict(self._namespace)
         for source in self._sources:
-            exec(source, scope)
+            exec(_compiled(source), scope)
         return scope
 
     def _in_place_of(self, name: str, own: Any) -> Function:
@@ -62,6 +63,11 @@ class Earlier:
             return students(*args, **kwargs)  # it may accept more than the contract asks for
 
         return update_wrapper(call, own) if inspect.isfunction(own) else call
+
+
+@lru_cache(maxsize=64)
+def _compiled(source: str) -> CodeType:
+    return compile(source, "<string>", "exec")
 
 
 def _bound_beside(candidate: Any) -> list[str]:
