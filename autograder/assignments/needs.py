@@ -4,6 +4,8 @@ import os
 import re
 import sys
 import tempfile
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -52,6 +54,21 @@ def local_modules(files: Files) -> set[str]:
 
 def modules_in(files: Files) -> list[str]:
     return [content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")]
+
+
+def modules_in_use(assignment: Assignment) -> list[str]:
+    """Without stray scripts: those that no other code names, and that no test runner would find by itself."""
+    modules = {name: data.decode(errors="replace") for name, data in assignment.support.items() if name.endswith(".py")}
+    words = {name: set(re.findall(r"\w+", source)) for name, source in modules.items()}
+    masters = re.findall(r"\w+", "\n".join(_solved_code(assignment.notebooks)))
+    mentions = Counter(chain(masters, *words.values()))
+
+    def is_stray(name: str) -> bool:
+        stem = Path(name.removesuffix("/__init__.py")).stem
+        is_named = mentions[stem] > (stem in words[name]) or not stem.isidentifier()
+        return not (is_named or "test" in name.lower() or "assert" in words[name])
+
+    return [source for name, source in modules.items() if not is_stray(name)]
 
 
 def setup_for(course: Course, assignment: Assignment, confined: bool) -> Setup:

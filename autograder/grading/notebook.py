@@ -1,13 +1,14 @@
 """Runs one rebuilt notebook in the sandbox, and scores it out here."""
 
 import re
+from functools import partial
 from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
 import msgspec
 
 from autograder.assignments.masters import Assignment, Cell, MasterCell
-from autograder.assignments.needs import modules_in, setup_for
+from autograder.assignments.needs import modules_in, modules_in_use, setup_for
 from autograder.course.files import Files
 from autograder.course.folder import Course
 from autograder.course.nbgrader_config import ignored_stderr
@@ -57,10 +58,9 @@ class NotebookGrader:
         self._ignored = ignored_stderr(course.config)
         self.setup = setup_for(course, assignment, machine.confined)
         self._probes = probes_of(course, assignment, self.setup, machine.run)
-        # Unless code may read them, only the notebooks' names matter, and everyone's folder is the same.
         self._common = assignment.support | {f"{each.name}.ipynb": b"" for each in assignment.notebooks}
-        self._modules = modules_in(assignment.support)
-        self._modules_read_notebooks = any(map(READS_A_NOTEBOOK.search, self._modules))
+        self._modules = modules_in_use(assignment)
+        self._modules_read_notebooks = any(map(READS_A_NOTEBOOK.search, modules_in(assignment.support)))
         self._can_share = not any(map(notes_its_process, self._modules))
 
     def grade(self, rebuilt: Rebuilt, files: Files, notebooks: Files) -> Scored:
@@ -69,13 +69,15 @@ class NotebookGrader:
         code += modules_in({name: files[name] for name in files.keys() - self.assignment.support.keys()})
         is_read = self._modules_read_notebooks or any(map(READS_A_NOTEBOOK.search, code))
         files = {name: b"" for name in self._common if name not in self.assignment.support} | files
-        files |= self._as_released() | {name: without_kit_cell(it) for name, it in notebooks.items()} if is_read else {}
-        scored = self._grade(rebuilt, files)
+        # Unless code may read them, only the notebooks' names matter.
+        read = self._as_released() | {name: without_kit_cell(it) for name, it in notebooks.items()} if is_read else {}
+        run = partial(self._grade, files=files | dict.fromkeys(read, b""), notebooks=read)
+        scored = run(rebuilt, skips=True)
         has_lost = any(cell.lost_points for cell in scored.result.cells if cell.role == "test")
         if has_lost and (rebuilt.unmoved or scored.result.passed_over):
             as_in_jupyter = [(rebuilt.unmoved, True)] if rebuilt.unmoved else []
             as_in_jupyter += [(rebuilt.unmoved or rebuilt, False)] if scored.result.passed_over else []
-            return max(scored, *(self._grade(each, files, skips) for each, skips in as_in_jupyter), key=_automatic)
+            return max(scored, *(run(each, skips) for each, skips in as_in_jupyter), key=_automatic)
         return scored
 
     def _as_released(self) -> Files:
@@ -83,7 +85,7 @@ class NotebookGrader:
             f"{it.name}.ipynb": it.as_file([cell.released for cell in it.cells]) for it in self.assignment.notebooks
         }
 
-    def _grade(self, rebuilt: Rebuilt, files: Files, skips: bool = True) -> Scored:
+    def _grade(self, rebuilt: Rebuilt, skips: bool, files: Files, notebooks: Files) -> Scored:
         master, placed, limits = rebuilt.master, rebuilt.cells, self._settings.limits
         probes, of_cells = self._probes[master.name], cell_steps(placed, self._modules, skips)
         idle = without_effect(of_cells)
@@ -93,7 +95,7 @@ class NotebookGrader:
         key = set_up_key(self.assignment, master.name, shared)
 
         def run(steps: list[Step]) -> list[Outcome]:
-            job = Job(self.setup, limits, files, steps, self.assignment.name, len(shared), key)
+            job = Job(self.setup, limits, files, steps, self.assignment.name, len(shared), key, notebooks)
             return outcomes_of(job, self._run)
 
         steps: list[Step] = [*shared, *probes.among(placed, own)]

@@ -21,9 +21,10 @@ class Formatter(DisplayFormatter):
     draws = True
 
     def format(self, obj: object, include: Any = None, exclude: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        if isinstance(obj, figure := getattr(sys.modules.get("matplotlib.figure"), "Figure", ())):
-            if not self.draws:
-                return {"text/plain": repr(obj)}, {}
+        figure = getattr(sys.modules.get("matplotlib.figure"), "Figure", ())
+        if not self.draws and isinstance(obj, (figure, getattr(sys.modules.get("PIL.Image"), "Image", ()))):
+            return {"text/plain": repr(obj)}, {}
+        if isinstance(obj, figure):
             printer = self.formatters["image/png"].type_printers.get(figure)
             with contextlib.suppress(Exception):  # the usual way will report it
                 is_usual = printer.keywords.items() <= _AS_USUAL.items()
@@ -34,7 +35,7 @@ class Formatter(DisplayFormatter):
 
 def _cropped(figure: Any, scale: int = 1) -> bytes | None:
     """A tight box lays the figure out three times. This draws it once, and gives None where that would not do."""
-    from PIL import Image, ImageChops
+    from PIL import Image
 
     if _follows_the_page(figure):
         return None
@@ -42,8 +43,8 @@ def _cropped(figure: Any, scale: int = 1) -> bytes | None:
     page = figure.bbox_inches.frozen().padded(_ROOM_INCHES)
     colours = {"facecolor": figure.get_facecolor(), "edgecolor": "none"}
     figure.canvas.print_figure(pixels := io.BytesIO(), format="raw", dpi=dpi, bbox_inches=page, **colours)
-    drawn = Image.frombuffer("RGBA", figure.canvas.renderer.buffer_rgba().shape[1::-1], pixels.getvalue())
-    ink = ImageChops.difference(drawn, Image.new("RGBA", drawn.size, drawn.getpixel((0, 0)))).getbbox(alpha_only=False)
+    size = figure.canvas.renderer.buffer_rgba().shape[1::-1]
+    drawn, ink = Image.frombuffer("RGBA", size, pixels.getvalue()), _inked_box(pixels.getvalue(), size[0])
     if ink is None or not figure.axes or not _holds_all(figure, page.transformed(figure.dpi_scale_trans)):
         return None
     margin = round(_MARGIN_INCHES * dpi)
@@ -56,6 +57,16 @@ def _cropped(figure: Any, scale: int = 1) -> bytes | None:
         return None
     drawn.crop((left, top, right, bottom)).save(picture := io.BytesIO(), "png")
     return picture.getvalue()
+
+
+def _inked_box(pixels: bytes, width: int) -> tuple[int, int, int, int] | None:
+    """Around all that differs from the corner."""
+    import numpy as np
+
+    colours = np.frombuffer(pixels, np.uint32).reshape(-1, width)
+    is_ink = colours != colours[0, 0]
+    columns, rows = (np.flatnonzero(is_ink.any(axis)).tolist() for axis in (0, 1))
+    return (columns[0], rows[0], columns[-1] + 1, rows[-1] + 1) if rows else None
 
 
 def _follows_the_page(figure: Any) -> bool:

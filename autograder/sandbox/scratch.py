@@ -33,16 +33,20 @@ class Scratch(NamedTuple):
     def fill(self, assignment: str, files: dict[str, bytes], data: tuple[tuple[str, str], ...]) -> None:
         (work := self.work(assignment)).mkdir(parents=True)
         self.temporary.mkdir()
-        for name, content in files.items():
-            if "/" in name:
-                (work / name).parent.mkdir(parents=True, exist_ok=True)
-            with open(work / name, "wb", opener=lambda path, flags: os.open(path, flags, 0o700)) as file:
-                file.write(content)
+        self.put(assignment, files)
         # Masters, students and nbgrader each run the notebook at another depth.
         for link, target in ((above / name, target) for above in work.parents[:3] for name, target in data if name):
             with contextlib.suppress(FileExistsError):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(target)
+
+    def put(self, assignment: str, files: dict[str, bytes]) -> None:
+        work = self.work(assignment)
+        for name, content in files.items():
+            if "/" in name:
+                (work / name).parent.mkdir(parents=True, exist_ok=True)
+            with open(work / name, "wb", opener=lambda path, flags: os.open(path, flags, 0o700)) as file:
+                file.write(content)
 
     def copy(self, other: "Scratch") -> None:
         shutil.copytree(other.home, self.home, symlinks=True)

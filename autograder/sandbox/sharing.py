@@ -13,6 +13,7 @@ from autograder.sandbox.protocol import Job, Outcome, Setup
 from autograder.sandbox.supervisor import Origin, Supervisor
 
 _MOST_KEPT = 12  # when idle, for grading and for practice; each holds its data in memory
+_Key = tuple[Setup, str, bool]
 
 
 class Shared:
@@ -57,7 +58,7 @@ def _can_be_copied(process: Supervisor) -> bool:
     return all(stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and mode & stat.S_IRUSR) for mode in modes)
 
 
-_shared: OrderedDict[tuple[Setup, str], Shared] = OrderedDict()
+_shared: OrderedDict[_Key, Shared] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -68,7 +69,7 @@ def shared_start(job: Job) -> Iterator[tuple[Origin | None, list[Outcome]]]:
         yield None, []
         return
     with _lock:
-        shared = _shared.setdefault(key := (job.setup, job.shared_key), Shared())
+        shared = _shared.setdefault(key := (job.setup, job.shared_key, bool(job.notebooks)), Shared())
         shared.users += 1
         _shared.move_to_end(key)
         _close_idle([it for it in _shared if it[0].niceness == job.setup.niceness][:-_MOST_KEPT])
@@ -88,7 +89,7 @@ def forget_shared() -> None:
         _close_idle(list(_shared))
 
 
-def _close_idle(keys: list[tuple[Setup, str]]) -> None:
+def _close_idle(keys: list[_Key]) -> None:
     for key in (key for key in keys if not _shared[key].users):
         _shared.pop(key).close()
 

@@ -25,6 +25,7 @@ from autograder.sandbox.obstacles import file_at_home
 from autograder.sandbox.protocol import MOST_NOTED, Error, Failure, Obstacle, Reply, RunCell
 
 _KERNELS_MODULE = "ipykernel.zmqshell"
+_INSTALLATION = (str(Path(traceback.__file__).parent), *(path for path in sys.path if path.endswith("-packages")))
 _NO_SUCH_PROGRAM = 127
 _FOR_THE_BROWSER = ("autosave", "clear", "less", "more", "man", "connect_info", "qtconsole", "subshell")  # magics
 
@@ -36,7 +37,6 @@ class ZMQInteractiveShell(InteractiveShell):
     _step = RunCell(0, "")
     _draws_once = False
     _skipped: list[Failure]
-    _installed: dict[str, bool]
     _wanted: list[Obstacle]
     _unbound: set[str]  # what skipped statements would have defined
 
@@ -65,7 +65,6 @@ class ZMQInteractiveShell(InteractiveShell):
     def move_into(self, home: Path, work: Path) -> None:
         """`%cd`, `%store` and `%bookmark` keep notes in the profile."""
         self.db.root, self.home_dir, self.user_ns["_dh"][:] = home, str(home), [work]
-        self._installed = dict.fromkeys(sys.modules, True)
         sys.meta_path.append(SimpleNamespace(find_spec=self.find_spec))
 
     async def run_step(self, step: RunCell) -> Reply:
@@ -76,7 +75,7 @@ class ZMQInteractiveShell(InteractiveShell):
             draw_chinese()
             self._draws_once = True
         if autoreload := self.magics_manager and self.magics_manager.registry.get("AutoreloadMagics"):
-            autoreload._reloader.skip_modules.update(self._installed)  # or it would look at each file for each cell
+            self._spare_libraries(autoreload._reloader.skip_modules)
         if self._is_async(step.source):
             transformed = self.transform_cell(step.source)
             result = await self.run_cell_async(step.source, store_history=True, transformed_cell=transformed)
@@ -87,6 +86,12 @@ class ZMQInteractiveShell(InteractiveShell):
         return Reply(
             recorder.take(), None if error is None else describe(error), skipped=self._skipped, wanted=self._wanted
         )
+
+    def _spare_libraries(self, skipped: dict[str, bool]) -> None:
+        """They cannot change, and `%autoreload` would look at each of their files before each cell."""
+        for name in sys.modules.keys() - skipped.keys():
+            if str(getattr(sys.modules[name], "__dict__", {}).get("__file__")).startswith(_INSTALLATION):
+                skipped[name] = True
 
     def want(self, obstacle: Obstacle) -> None:
         self._wanted += [obstacle] * (len(self._wanted) < MOST_NOTED and obstacle not in self._wanted)

@@ -67,13 +67,15 @@ class Supervisor(contextlib.ExitStack):
             self.scratch.copy(origin.scratch)
         else:
             self.scratch.fill(job.assignment, job.files, job.setup.data)
+        self.scratch.put(job.assignment, {} if is_shared else job.notebooks)
         if job.setup.confined:
-            source = str(origin.scratch.root) if origin else ""
-            self._hand_to_warden(Watch(self._pid, str(self.scratch.root), job.limits, is_shared, source))
+            source, lacks = str(origin.scratch.root) if origin else "", is_shared and bool(job.notebooks)
+            self._hand_to_warden(Watch(self._pid, str(self.scratch.root), job.limits, is_shared, source, lacks))
         send(self._channel, Start(str(self.scratch.root), job.assignment, job.limits, is_shared))
         require_ready(self._channel.recv(4096))
         self._channel.settimeout(_SEND_SECONDS)
-        self._usage = Usage(self._pid, self._warm.warden.pid, self.scratch.home, job.limits, size_on_disk(job.files))
+        given = size_on_disk(job.files | job.notebooks)
+        self._usage = Usage(self._pid, self._warm.warden.pid, self.scratch.home, job.limits, given)
         self._events.register(self._channel, select.POLLIN)
         self._measured = time.monotonic()
 

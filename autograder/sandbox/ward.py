@@ -24,6 +24,10 @@ class Outside(Exception):
     """The file is not this notebook's."""
 
 
+class NotTheSame(Exception):
+    """A shared cell named a notebook, which differs from student to student."""
+
+
 class Ward:
     def __init__(self, watch: Watch, notices: socket.socket, readable: tuple[str, ...], real: list[Path]) -> None:
         self.watch, self._notices, self.readable = watch, notices, readable
@@ -37,6 +41,11 @@ class Ward:
         with contextlib.suppress(OSError):  # a flood of them says no more than the first
             self._notices.send(msgspec.msgpack.encode(obstacle), socket.MSG_DONTWAIT)
 
+    def actual(self, path: str) -> str:
+        if self.watch.lacks_notebooks and path.endswith(".ipynb"):
+            raise NotTheSame
+        return self.view.actual(path)
+
     @contextlib.contextmanager
     def own(self, call: Call, folder: int, path: str, flags: int = 0) -> Iterator[str]:
         """Holds the file open, and gives a name that means that very file whatever is renamed meanwhile."""
@@ -47,7 +56,7 @@ class Ward:
             stack.callback(os.close, descriptor := os.open(start, os.O_PATH))
             if path:  # not through /proc, where the warden may see more than the notebook
                 how = struct.pack("QQQ", os.O_PATH | flags, 0, _NO_MAGIC_LINKS)
-                actual = os.fsencode(self.view.actual(path))
+                actual = os.fsencode(self.actual(path))
                 descriptor = checked(libc.syscall(_OPENAT2, descriptor, actual, how, ctypes.c_size_t(len(how))))
                 stack.callback(os.close, descriptor)
             if not (held := Path(f"/proc/self/fd/{descriptor}")).readlink().is_relative_to(self.view.home):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from autograder.sandbox.confine import Confinement
 
 _ENDED_FIRST = 1000  # when the machine runs out of memory
+_USUAL_MAGICS = ("matplotlib", "time", "load_ext", "config")
 _LOADED_AT_FIRST_USE = {"numpy": "numpy.random", "matplotlib.pyplot": "matplotlib_inline.backend_inline"}
 
 
@@ -58,6 +59,8 @@ def _warm_up(setup: Setup) -> ZMQInteractiveShell:
         _preload(library, setup.hidden)
     if "softmaxlab" in setup.libraries:
         importlib.import_module("softmaxlab.checking").preload()
+    for name in _USUAL_MAGICS:  # IPython loads each at its first use
+        shell.find_line_magic(name)
     loop = asyncio.new_event_loop()
     for source in ["def warm(x):\n    return x\nprint(warm(1))\nwarm(1)", "warm()", "del warm"] * 4:
         loop.run_until_complete(shell.run_step(RunCell(0, source)))

@@ -52,6 +52,59 @@ def test_set_up_runs_once_and_nothing_passes_between_students(tmp_path):
     assert processes["a"] == processes["b"] == processes["c"] != processes["brings"]
 
 
+@pytest.mark.parametrize(
+    "reads",
+    [
+        "size = len(open('ps.ipynb').read())",
+        "size = sum(each.stat().st_size for each in os.scandir() if each.name.endswith('ipynb'))",
+        "size = len(os.popen('cat *.ipynb').read())",
+        "try:\n    os.rename('ps.ipynb', 'moved')\nexcept OSError:\n    pass\nsize = os.path.getsize('moved')",
+    ],
+)
+def test_sharing_stops_before_a_cell_that_reads_a_notebook_and_not_before_one_that_lists_it(tmp_path, reads):
+    where = "\nprint(os.readlink('/proc/self'))"
+    lists = "import os\nassert [name for name in os.listdir() if name.endswith('.ipynb')] == ['ps.ipynb']"
+    folder = course_with(tmp_path, [lists + where, reads + where])
+    assert grade(folder, {"a": "print(size)", "b": "print(size)  # and more"}) == {"a": 1, "b": 1}
+    a, b = (printed(folder, student) for student in "ab")
+    assert a[0] == b[0] and a[1] != b[1]
+    assert int(b[2]) - int(a[2]) == len("  # and more")
+
+
+def test_after_a_shared_set_up_each_student_reads_their_own_notebook(tmp_path):
+    folder = course_with(tmp_path, ["import os\nprint(os.readlink('/proc/self'))"])
+    answer = "import re\nprint(re.findall(r'student-\\d', open('ps.ipynb').read()))"
+    grade(folder, dict.fromkeys(["student-1", "student-2"], answer))
+    first, second = printed(folder, "student-1"), printed(folder, "student-2")
+    assert first[0] == second[0]
+    assert (first[1], second[1]) == ("['student-1']", "['student-2']")
+
+
+@pytest.mark.parametrize(
+    ("files", "is_in_use"),
+    [
+        ({"stray.py": "def stray(): pass"}, False),
+        ({"helper.py": ""}, True),
+        ({"inner.py": ""}, True),
+        ({"inner/__init__.py": ""}, True),
+        ({"tests/q1.py": ""}, True),
+        ({"q1.py": "assert True"}, True),
+    ],
+)
+def test_only_a_module_in_use_stops_sharing_and_has_unseen_figures_drawn(tmp_path, files, is_in_use):
+    shows = "from PIL import Image\nImage.new('L', (2, 2))"
+    folder = course_with(tmp_path, ["import os, helper\nprint(os.readlink('/proc/self'))", shows])
+    costly = "\nimport time\nstart = time.time()\ndef ticks(axes):\n    return axes.get_xticks()"
+    for name, source in (
+        {"helper.py": "def later():\n    import inner"} | {n: files[n] + costly for n in files}
+    ).items():
+        (path := folder / "source/ps" / name).parent.mkdir(exist_ok=True)
+        path.write_text(source)
+    grade(folder, dict.fromkeys("ab", ""))
+    assert (printed(folder, "a")[0] != printed(folder, "b")[0]) == is_in_use
+    assert ("image/png" in (folder / "autograded/a/ps/ps.ipynb").read_text()) == is_in_use
+
+
 def test_sharing_stops_before_a_cell_that_draws_by_chance_and_not_before_a_seeded_one(tmp_path):
     where = "\nprint(os.readlink('/proc/self'))"
     seeded = "import os, random\nimport numpy as np\nrandom.seed(1)\nown = np.random.RandomState(2)\nrandom.random()"

@@ -79,7 +79,7 @@ class Practice:
         self._files = public.support | working_files(public, files_of(handout, draft)) | names
         modules = modules_in(self._files)
         code = modules + [each.cell["source"] for each in self._cells if each.is_run]
-        self._files |= notebooks_of(handout, draft) if any(map(READS_A_NOTEBOOK.search, code)) else {}
+        self._notebooks = notebooks_of(handout, draft) if any(map(READS_A_NOTEBOOK.search, code)) else {}
         self._can_share = self._files == public.support | names and not any(map(notes_its_process, modules))
         self._draws_all = any(map(inspects_a_figure, code))
         limits = public.settings.limits
@@ -140,7 +140,9 @@ class Practice:
         shared, own = split_set_up(self._master.cells, first) if self._can_share else ([], first)
         key = set_up_key(self._handout.assignment, self._master.name, shared)
         ordered = [*shared, *own, *steps[len(first) :]]
-        job = Job(self._setup, self._limits, self._files, ordered, self._handout.name, len(shared), key)
+        job = Job(
+            self._setup, self._limits, self._files, ordered, self._handout.name, len(shared), key, self._notebooks
+        )
         outcomes = dict(zip(map(id, ordered), run_here(job, self._stopped), strict=True))
         return [outcomes[id(step)] for step in steps]
 

@@ -5,13 +5,15 @@ it reads from the caller's memory, another thread could change before the kernel
 """
 
 import errno
+import os
+import signal
 import struct
 from collections.abc import Callable
 
 from autograder.sandbox.rulings import files, processes, sockets
 from autograder.sandbox.syscalls import number_of
 from autograder.sandbox.tracing import Call
-from autograder.sandbox.ward import Outside, Ward
+from autograder.sandbox.ward import NotTheSame, Outside, Ward
 
 RULINGS: dict[str, Callable[[Ward, Call, str], int | None]] = {**files.RULINGS, **processes.RULINGS, **sockets.RULINGS}
 _NAMES = {number_of(name): name for name in RULINGS}
@@ -21,6 +23,9 @@ def rule_on(ward: Ward, call: Call) -> int | None:
     """The call's result, or None to let the kernel make it."""
     try:
         return RULINGS[_NAMES[call.number]](ward, call, _NAMES[call.number])
+    except NotTheSame:  # an error could be caught; this way, sharing starts again and stops before the cell
+        os.killpg(ward.watch.pid, signal.SIGKILL)
+        return -errno.EACCES
     except Outside:
         return -errno.EACCES
     except OSError as error:

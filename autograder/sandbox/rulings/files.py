@@ -26,7 +26,7 @@ _AT_SYMLINK_NOFOLLOW = 0x100
 
 def _redirect(ward: Ward, call: Call, name: str) -> int | None:
     for index in _PATHS[name]:
-        if (actual := ward.view.actual(path := call.path(index))) != path:
+        if (actual := ward.actual(path := call.path(index))) != path:
             call.change_path(index, actual)
     return None
 
@@ -39,7 +39,7 @@ def _open(ward: Ward, call: Call, name: str) -> int | None:
     if stand_in := ward.view.stand_in(path, call.task):
         ward.stand_ins[call.task] = stand_in
         call.change_path(index, str(stand_in))
-    elif (actual := ward.view.actual(path)) != path:
+    elif (actual := ward.actual(path)) != path:
         call.change_path(index, actual)
     elif not flags & os.O_PATH and ward.view.is_withheld(path, ward.readable):
         ward.tell(Obstacle("file", as_text(path)[:200]))
@@ -87,7 +87,7 @@ def _rename(ward: Ward, call: Call, name: str) -> int | None:
     with contextlib.suppress(Outside), contextlib.ExitStack() as stack:
         ends = []
         for index in _PATHS[name]:
-            parent, last = os.path.split(ward.view.actual(call.path(index)).rstrip("/"))
+            parent, last = os.path.split(ward.actual(call.path(index)).rstrip("/"))
             folder = HERE if name == "rename" else call.integer(index - 1)
             ends.append(Path(stack.enter_context(ward.own(call, folder, parent)), last))
         ends[0].rename(ends[1])

@@ -26,7 +26,7 @@ def _bind(ward: Ward, call: Call, name: str) -> int | None:
     """Landlock judges the path. A name with no file that slips past this is of no use, as `_listen` refuses it."""
     if not (path := _socket_path(call)):
         return -errno.EPERM
-    if (actual := ward.view.actual(path)) != path:
+    if (actual := ward.actual(path)) != path:
         call.change(1, address := struct.pack("H", socket.AF_UNIX) + os.fsencode(actual))
         call.change(2, len(address))
     return None
