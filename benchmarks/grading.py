@@ -6,7 +6,7 @@
 Every time is the wall clock of whole commands, start-up and feedback included. The peers are timed on one submission
 and on a sample, and the line through those two points gives their time for the class. The floor is the time that the
 cells from each notebook's first answer on take by themselves in the sample, scaled to the class and shared evenly
-among the cores.
+among the cores. A machine's speed drifts, so we and the peers take turns, and the median round is reported.
 
 `--course` works on a copy of the folder, and makes up a class from the masters if it holds no submission. nbgrader and
 the floor run the submissions with your own rights.
@@ -23,7 +23,8 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import get_args
+from statistics import median_low
+from typing import Any, get_args
 
 from nbgrader.api import Gradebook
 
@@ -134,12 +135,23 @@ def floor(graded: Course, name: str, sample: int) -> dict[str, float]:
     }
 
 
-def compare(
-    folder: Path, name: str, sample: int, otter: Path | None = None, split: bool = False, is_ours: bool = False
-) -> None:
-    """Prints the figures for a released assignment with submissions."""
+def compare(folder: Path, name: str, arguments: argparse.Namespace, is_ours: bool = False) -> None:
+    """Prints the round with the median ratio, for a released assignment with submissions."""
+    rounds = []
+    for _ in range(arguments.rounds):
+        with tempfile.TemporaryDirectory() as top:
+            rounds.append(one_round(copy_of(folder, Path(top)), name, arguments, is_ours))
+    ratios = [each["times nbgrader"] for each in rounds]
+    median = rounds[ratios.index(median_low(ratios))]
+    print(name, json.dumps(median | {"times nbgrader, each round": ratios}), flush=True)
+
+
+def one_round(folder: Path, name: str, arguments: argparse.Namespace, is_ours: bool) -> dict[str, Any]:
     students, cores = sorted(Course(folder).submitters(name)), core_count()
-    seconds, _ = ours(graded := copy_of(folder, folder.parent), "grade", name)
+    sample, otter, split = arguments.sample, arguments.otter if is_ours else None, arguments.split
+    graded = copy_of(folder, folder.parent)
+    os.sync()  # or `grade`, which waits for the disk, would wait for that copy too
+    seconds, _ = ours(graded, "grade", name)
     our_scores, differing = scores(graded, name), dict[str, object]()
 
     def with_only(kept: list[str]) -> Course:
@@ -170,7 +182,7 @@ def compare(
         peers["nbgrader on all cores"] = seconds_split
     if otter:
         peers["otter run"] = projected(run_otter, 1, sample, size)
-    figures = {
+    return {
         "submissions": size,
         "seconds": round(seconds, 1),
         "nbgrader seconds": round(peers["nbgrader"]),
@@ -178,7 +190,6 @@ def compare(
         **(floor(Course(graded), name, sample) if not is_ours else {}),
         "scores that differ": differing,
     }
-    print(name, json.dumps(figures), flush=True)
 
 
 def growth(template: Path, name: str, size: int) -> dict[str, float]:
@@ -201,13 +212,11 @@ def time_our_courses(top: Path, names: list[str], arguments: argparse.Namespace)
         release, _ = ours(template, "release", "--all")
         print(json.dumps({"cores": core_count(), "init seconds": round(init, 1), "release --all": round(release, 1)}))
     for name in own:
-        compare(
-            with_class(template, name, size), name, arguments.sample, arguments.otter, arguments.split, is_ours=True
-        )
+        compare(with_class(template, name, size), name, arguments, is_ours=True)
     if plain_course.NAME in names:
         plain_course.write_course(plain := top / "plain", kinds(arguments.size or 60))
         ours(plain, "release", plain_course.NAME)
-        compare(plain, plain_course.NAME, arguments.sample)
+        compare(plain, plain_course.NAME, arguments)
     if arguments.scale:
         print("softmax", json.dumps(growth(template, "softmax", size)))
 
@@ -218,17 +227,18 @@ def main() -> None:
     parser.add_argument("--course", type=Path, help="time any nbgrader course folder")
     parser.add_argument("--size", type=int, help="simulated students (default: 200 for our assignments, else 60)")
     parser.add_argument("--sample", type=int, default=len(MIX), help="submissions that each peer grades, 2 or more")
+    parser.add_argument("--rounds", type=int, default=3, help="times that each comparison is made")
     parser.add_argument("--otter", type=Path, help="the `otter` program, in an environment that also has torch")
     parser.add_argument("--split", action="store_true", help="also time nbgrader with the class split over the cores")
     parser.add_argument("--scale", action="store_true", help="also grade a class ten times the size")
     arguments = parser.parse_args()
-    if arguments.sample < 2 or (arguments.course and not arguments.assignments):
-        parser.error("--sample takes 2 or more, and --course needs --assignments")
+    if arguments.sample < 2 or arguments.rounds < 1 or (arguments.course and not arguments.assignments):
+        parser.error("--sample takes 2 or more, --rounds 1 or more, and --course needs --assignments")
     with tempfile.TemporaryDirectory() as top:
         if arguments.course:
             for name in arguments.assignments:
                 folder = released_copy(arguments.course, name, Path(top), arguments.size or 60)
-                compare(folder, name, arguments.sample)
+                compare(folder, name, arguments)
         else:
             everything = [*solutions.assignments(), plain_course.NAME]
             names = everything if arguments.assignments is None else arguments.assignments
