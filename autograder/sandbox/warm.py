@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from autograder.sandbox import child, figures
 from autograder.sandbox.forking import serve_forks
 from autograder.sandbox.frontend import recorder
-from autograder.sandbox.pages import use_large_pages
+from autograder.sandbox.pages import fill_gaps, use_large_pages
 from autograder.sandbox.protocol import MOST_CORES, RunCell, Setup
 from autograder.sandbox.shell import ZMQInteractiveShell
 
@@ -32,6 +32,7 @@ def main(control: socket.socket, setup: Setup, confinement: "Confinement | None"
     shell = _warm_up(setup)
     gc.freeze()  # or each child's collector would touch, and so copy, every page
     figures.rehearse()
+    fill_gaps()
     gc.freeze()
     gc.enable()
     use_large_pages()

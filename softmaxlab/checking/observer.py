@@ -177,6 +177,8 @@ def _state(value: Any) -> Any:
         return wire.adapter("torch").state(value)
     if isinstance(value, (list, tuple)):
         return [_state(item) for item in value]
+    if type(value) is np.ndarray and value.dtype.kind in "biufc":
+        return value.shape, value.dtype, value.tobytes()
     return wire.dumps(wire.Packer(room=np.inf).pack(value))  # as text, so that NaN equals itself
 
 

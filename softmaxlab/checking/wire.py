@@ -3,7 +3,7 @@
 None, bool, int, float, str and list stand for themselves. Anything else is a dictionary whose key "is" names its kind.
 """
 
-import base64
+import binascii
 import dataclasses
 import datetime
 import json
@@ -121,7 +121,7 @@ class Packer:
         self.spend(array.size)
         if np.ma.isMaskedArray(array):
             array = np.ma.filled(array.astype(float), np.nan)
-        data = base64.b64encode(array.tobytes()).decode()
+        data = binascii.b2a_base64(array.tobytes(), newline=False).decode()
         packed = {"is": kind, "dtype": array.dtype.str, "shape": list(array.shape), "base64": data}
         if not array.flags.c_contiguous and min(array.strides) > 0:
             packed["strides"] = [stride // array.itemsize for stride in array.strides]
@@ -175,7 +175,7 @@ def pack(value: Any) -> Packed:
 
 def numbers(packed: Packed) -> np.ndarray:
     """The read-only array in a packed array, tensor or scalar."""
-    return np.frombuffer(base64.b64decode(packed["base64"]), packed["dtype"]).reshape(packed["shape"])
+    return np.frombuffer(binascii.a2b_base64(packed["base64"]), packed["dtype"]).reshape(packed["shape"])
 
 
 def unpack(packed: Packed, as_tensors: bool = False) -> Any:

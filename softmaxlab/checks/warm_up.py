@@ -14,6 +14,7 @@ from softmaxlab import checks
 from softmaxlab.authoring.files import draw_round
 from softmaxlab.checking import observe
 from softmaxlab.checking.sheet import Sheet
+from softmaxlab.checks import project
 
 
 def _library_train(model: nn.Module, batches: Any, lr: float, num_epochs: int) -> None:
@@ -40,7 +41,8 @@ def _run() -> None:
     torch.set_num_threads(1)  # a thread pool would not survive a fork
     try:
         for name, exercise in checks.exercises().items():
-            if exercise.seconds:  # the project, whose held-out images cannot be read here
+            if exercise is project.FIT_CLASSIFIER:  # its held-out images cannot be read here
+                project.messy_split()
                 continue
             sheet = Sheet(
                 "", name, [], {}, {}, draw_round(exercise, "warm-up"), {"module": checks.HOMES[name], "tensors": True}
