@@ -47,6 +47,7 @@ ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{
 def timed(*queues: Queue) -> tuple[float, float]:
     """Runs the queues side by side. Returns the seconds, and the largest process's peak memory in MB."""
     scripts = [(folder, " && ".join(shlex.join(map(str, words)) for words in queue)) for folder, queue in queues]
+    os.sync()  # or a command that waits for the disk would wait for the copying of its class too
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         running = [
@@ -143,14 +144,14 @@ def compare(folder: Path, name: str, arguments: argparse.Namespace, is_ours: boo
             rounds.append(one_round(copy_of(folder, Path(top)), name, arguments, is_ours))
     ratios = [each["times nbgrader"] for each in rounds]
     median = rounds[ratios.index(median_low(ratios))]
-    print(name, json.dumps(median | {"times nbgrader, each round": ratios}), flush=True)
+    differing = {student: it for each in rounds for student, it in each["scores that differ"].items()}
+    print(name, json.dumps(median | {"scores that differ": differing, "each round": ratios}), flush=True)
 
 
 def one_round(folder: Path, name: str, arguments: argparse.Namespace, is_ours: bool) -> dict[str, Any]:
     students, cores = sorted(Course(folder).submitters(name)), core_count()
     sample, otter, split = arguments.sample, arguments.otter if is_ours else None, arguments.split
     graded = copy_of(folder, folder.parent)
-    os.sync()  # or `grade`, which waits for the disk, would wait for that copy too
     seconds, _ = ours(graded, "grade", name)
     our_scores, differing = scores(graded, name), dict[str, object]()
 

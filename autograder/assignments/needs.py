@@ -4,8 +4,8 @@ import os
 import re
 import sys
 import tempfile
-from collections import Counter
-from itertools import chain
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
@@ -21,6 +21,7 @@ from softmaxlab.authoring.masters import checked_exercises
 from softmaxlab.checks import secrecy
 
 _PRIVATE = (".softmax-course", ".git", "mistakes", "unmatched", "reports", "solution")
+_LOADERS = {"import_module", "__import__", "pkgutil", "runpy", "exec", "exec_module", "load_module", "get_ipython"}
 _OF_THE_MACHINE = ("/proc", "/sys", "/dev", "/run", "/etc")
 
 
@@ -56,19 +57,25 @@ def modules_in(files: Files) -> list[str]:
     return [content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")]
 
 
-def modules_in_use(assignment: Assignment) -> list[str]:
-    """Without stray scripts: those that no other code names, and that no test runner would find by itself."""
-    modules = {name: data.decode(errors="replace") for name, data in assignment.support.items() if name.endswith(".py")}
-    words = {name: set(re.findall(r"\w+", source)) for name, source in modules.items()}
-    masters = re.findall(r"\w+", "\n".join(_solved_code(assignment.notebooks)))
-    mentions = Counter(chain(masters, *words.values()))
+def modules_in_use(files: Files, code: Iterable[str]) -> list[str]:
+    """Without stray scripts: those that nothing else names, and that no test runner or loader could find by itself."""
+    if not (modules := [name for name in files if name.endswith(".py")]):
+        return []
+    words = {name: _words_in(files[name]) for name in files if name.endswith((".py", ".ipynb"))}
+    words[""] = frozenset().union(*(_words_in(source.encode()) for source in code))
+    may_load_any = any(not _LOADERS.isdisjoint(each) for each in words.values())
 
-    def is_stray(name: str) -> bool:
+    def is_in_use(name: str) -> bool:
         stem = Path(name.removesuffix("/__init__.py")).stem
-        is_named = mentions[stem] > (stem in words[name]) or not stem.isidentifier()
-        return not (is_named or "test" in name.lower() or "assert" in words[name])
+        is_named = not stem.isidentifier() or any(stem in words[other] for other in words if other != name)
+        return may_load_any or is_named or "test" in name.lower() or "assert" in words[name]
 
-    return [source for name, source in modules.items() if not is_stray(name)]
+    return modules_in({name: files[name] for name in modules if is_in_use(name)})
+
+
+@lru_cache(maxsize=256)
+def _words_in(content: bytes) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", content.decode(errors="replace")))
 
 
 def setup_for(course: Course, assignment: Assignment, confined: bool) -> Setup:

@@ -59,9 +59,7 @@ class NotebookGrader:
         self.setup = setup_for(course, assignment, machine.confined)
         self._probes = probes_of(course, assignment, self.setup, machine.run)
         self._common = assignment.support | {f"{each.name}.ipynb": b"" for each in assignment.notebooks}
-        self._modules = modules_in_use(assignment)
         self._modules_read_notebooks = any(map(READS_A_NOTEBOOK.search, modules_in(assignment.support)))
-        self._can_share = not any(map(notes_its_process, self._modules))
 
     def grade(self, rebuilt: Rebuilt, files: Files, notebooks: Files) -> Scored:
         """Neither moving code nor going on past a skipped line may cost points, so each gets a try without it."""
@@ -87,10 +85,11 @@ class NotebookGrader:
 
     def _grade(self, rebuilt: Rebuilt, skips: bool, files: Files, notebooks: Files) -> Scored:
         master, placed, limits = rebuilt.master, rebuilt.cells, self._settings.limits
-        probes, of_cells = self._probes[master.name], cell_steps(placed, self._modules, skips)
+        modules = modules_in_use(files | notebooks, (each.cell["source"] for each in placed if each.is_run))
+        probes, of_cells = self._probes[master.name], cell_steps(placed, modules, skips)
         idle = without_effect(of_cells)
         of_cells = [step for step in of_cells if step.index not in idle]
-        can_share = self._can_share and files == self._common
+        can_share = files == self._common and not any(map(notes_its_process, modules))
         shared, own = split_set_up(master.cells, of_cells) if can_share else ([], of_cells)
         key = set_up_key(self.assignment, master.name, shared)
 

@@ -17,10 +17,11 @@ _NOTES_ITS_PROCESS = re.compile(
 _ONLY_NAMES_TEXT = re.compile(r"""(?:(?:[A-Z_]+ *= *(?:"[^"\\\n]*"|'[^'\\\n]*'))? *+(?:#.*+)?(?:\n|\Z))++""")
 _IMPORTS_THE_KIT = re.compile(r"^import softmaxlab$", re.MULTILINE)
 ONLY_CHECKS = re.compile(r'import softmaxlab\s+softmaxlab\.(?:check|scorecard)\((?:"[\w-]+")?\)\s*')
-# Drawing a figure settles these.
+# Drawing a figure settles these, and captured output holds it.
 _INSPECTS_A_FIGURE = re.compile(
     r"\.get_\w*(?:colors?|position|tick\w*|[xyz]lim|bound|extents?|bbox|offset_text|transform|children|renderer)\b"
     r"|\b(?:canvas|transData|bbox|viewLim|_facecolors|[xy]ticks\(\)|[xy]lim\(\))"
+    r"|\bcapture_output\(|%%capture +\w"
 )
 
 

@@ -21,10 +21,9 @@ class Formatter(DisplayFormatter):
     draws = True
 
     def format(self, obj: object, include: Any = None, exclude: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        figure = getattr(sys.modules.get("matplotlib.figure"), "Figure", ())
-        if not self.draws and isinstance(obj, (figure, getattr(sys.modules.get("PIL.Image"), "Image", ()))):
-            return {"text/plain": repr(obj)}, {}
-        if isinstance(obj, figure):
+        if isinstance(obj, figure := getattr(sys.modules.get("matplotlib.figure"), "Figure", ())):
+            if not self.draws:
+                return {"text/plain": repr(obj)}, {}
             printer = self.formatters["image/png"].type_printers.get(figure)
             with contextlib.suppress(Exception):  # the usual way will report it
                 is_usual = printer.keywords.items() <= _AS_USUAL.items()

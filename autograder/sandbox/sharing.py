@@ -36,7 +36,7 @@ class Shared:
             try:
                 for step in job.steps[:count]:
                     outcome = process.run(step, job.limits.cell_seconds)
-                    if outcome.stop or not outcome.reply.is_forkable or not _can_be_copied(process):
+                    if outcome.stop or not outcome.reply.is_forkable or not _can_be_copied(process, job):
                         count = len(self.outcomes)
                         break
                     self.outcomes.append(outcome)
@@ -53,9 +53,12 @@ class Shared:
             process.close()
 
 
-def _can_be_copied(process: Supervisor) -> bool:
-    modes = (info.st_mode for _, info in walk_files(process.scratch.home))
-    return all(stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and mode & stat.S_IRUSR) for mode in modes)
+def _can_be_copied(process: Supervisor, job: Job) -> bool:
+    """Students' notebooks are written into each copy with the grader's rights, so no link may lie on their way."""
+    modes = {process.scratch.home / name: info.st_mode for name, info in walk_files(process.scratch.home)}
+    places = (process.scratch.work(job.assignment) / name for name in job.notebooks)
+    are_in_place = all(stat.S_ISREG(modes.get(place, 0)) for place in places) and not process.scratch.home.is_symlink()
+    return are_in_place and all(stat.S_ISLNK(it) or (stat.S_ISREG(it) and it & stat.S_IRUSR) for it in modes.values())
 
 
 _shared: OrderedDict[_Key, Shared] = OrderedDict()

@@ -24,7 +24,7 @@ class Outside(Exception):
     """The file is not this notebook's."""
 
 
-class NotTheSame(Exception):
+class NamedANotebook(Exception):
     """A shared cell named a notebook, which differs from student to student."""
 
 
@@ -42,8 +42,9 @@ class Ward:
             self._notices.send(msgspec.msgpack.encode(obstacle), socket.MSG_DONTWAIT)
 
     def actual(self, path: str) -> str:
+        """Every path that a call names comes through here."""
         if self.watch.lacks_notebooks and path.endswith(".ipynb"):
-            raise NotTheSame
+            raise NamedANotebook
         return self.view.actual(path)
 
     @contextlib.contextmanager

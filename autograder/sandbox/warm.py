@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from autograder.sandbox import child, figures
 from autograder.sandbox.forking import serve_forks
 from autograder.sandbox.frontend import recorder
-from autograder.sandbox.pages import fill_gaps, use_large_pages
+from autograder.sandbox.memory import fill_gaps, use_large_pages
 from autograder.sandbox.protocol import MOST_CORES, RunCell, Setup
 from autograder.sandbox.shell import ZMQInteractiveShell
 

@@ -34,7 +34,7 @@ def _log_softmax(O: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
 
 
-@lru_cache(maxsize=8)  # the same weights are scored in several ways
+@lru_cache(maxsize=1)  # the same weights are scored in several ways
 def _product(base64: str, count: int, weights: bytes) -> np.ndarray:
     X = _pixels(base64, count)
     return X @ np.frombuffer(weights, np.float32).reshape(X.shape[1], -1)

@@ -14,8 +14,10 @@ from typing import Any
 
 _BUILTINS = "abs all any bool enumerate float int isinstance len list max min print range round sum tuple zip"
 _ATTRIBUTES = "append values indices"  # of lists, and of what `max` gives
-# Torch's own, which call only what the caller has named.
+# Torch's own, and the modules that they run in. Each calls only what the caller has named, or the name given here.
 _IN_PYTHON = ("no_grad", "backward", "softmax", "log_softmax", "cross_entropy")
+_ENTERED = ("torch.nn.functional.", "torch._tensor.", "torch.autograd.grad_mode.", "torch.autograd.graph.")
+_ALSO_CALLS = {"cross_entropy": "cross_entropy_loss"}
 _COMPILED = (BuiltinFunctionType, MethodDescriptorType, GetSetDescriptorType)
 _CONSTANTS = (int, float, str, type(None))
 _IMPORT = opcode.opmap["IMPORT_NAME"]
@@ -23,15 +25,20 @@ _CLAIMED = {"gi_frame", "cr_frame", "ag_frame", "tb_frame", "format"}  # ways fr
 _HARMLESS = {name: getattr(builtins, name) for name in _BUILTINS.split()}
 
 
-def is_plain(function: Any, namespace: dict[str, Any], ruled_out: re.Pattern[str]) -> bool:
+def is_plain(function: Any, namespace: dict[str, Any], ruled_out: re.Pattern[str], closed: tuple[str, ...]) -> bool:
+    """`closed` are the modules that are ruled out, each with a final dot."""
     torch = sys.modules.get("torch")
-    if torch is None:
+    if torch is None or any(module.startswith(closed) for module in _ENTERED):
         return False
-    modules = [torch, torch.nn.functional, math]
+    modules = [torch, torch.nn.functional, torch.nn.grad, math]
     waiting, seen = [function], set[str]()
     while waiting:
         value = waiting.pop()
-        if isinstance(value, FunctionType) and value.__globals__ is namespace and not value.__closure__:
+        if (
+            isinstance(value, FunctionType)
+            and value.__globals__ is namespace
+            and not (value.__closure__ or vars(value))
+        ):
             waiting += [value.__code__, *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
         elif isinstance(value, CodeType):
             if _IMPORT in value.co_code[::2] or not _CLAIMED.isdisjoint(value.co_names):
@@ -39,7 +46,8 @@ def is_plain(function: Any, namespace: dict[str, Any], ruled_out: re.Pattern[str
             waiting += [const for const in value.co_consts if isinstance(const, CodeType)]
             for name in set(value.co_names) - seen:
                 seen.add(name)
-                if name.startswith("_") or ruled_out.search(name) or not _is_known(name, namespace, modules):
+                is_ruled_out = ruled_out.search(name) or ruled_out.search(_ALSO_CALLS.get(name, name))
+                if name.startswith("_") or is_ruled_out or not _is_known(name, namespace, modules):
                     return False
                 waiting += [namespace[name]] if name in namespace else []
         elif type(value) not in _CONSTANTS and all(value is not module for module in modules):

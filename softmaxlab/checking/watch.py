@@ -30,8 +30,7 @@ class Watch:
         self._by_code: dict[int, tuple[CodeType, str]] = {}  # holding the code keeps its id from being reused
         self._allowed: set[str] = set()
         self._in_candidate = self._candidates_name(candidate) if rules else ""
-        # A rule on whole modules is safe too, since plain code enters no module's Python.
-        if rules and not self._direct and is_plain(candidate, namespace, self._pattern):
+        if rules and not self._direct and is_plain(candidate, namespace, self._pattern, self._modules):
             self._rules = rules = ()
         uses_torch = rules and not self._direct and "torch" in sys.modules
         self._mode = wire.adapter("torch").Reporter(self._allowed, self._consider) if uses_torch else nullcontext()

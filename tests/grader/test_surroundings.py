@@ -71,6 +71,15 @@ def test_sharing_stops_before_a_cell_that_reads_a_notebook_and_not_before_one_th
     assert int(b[2]) - int(a[2]) == len("  # and more")
 
 
+@pytest.mark.parametrize("leaves", ["", "os.symlink('/tmp/moved', here)"])
+def test_a_set_up_that_moves_its_folder_passes_no_notebook_on(tmp_path, leaves):
+    folder = course_with(tmp_path, [f"import os\nhere = os.getcwd()\nos.rename(here, '/tmp/moved')\n{leaves}"])
+    answer = "import re\nprint(*re.findall(r'student-\\d', open('ps.ipynb').read()))"
+    students = ["student-1", "student-2", "student-3"]
+    assert grade(folder, dict.fromkeys(students, answer), "--jobs", 1) == dict.fromkeys(students, 1)
+    assert [printed(folder, student)[1] for student in students] == students
+
+
 def test_after_a_shared_set_up_each_student_reads_their_own_notebook(tmp_path):
     folder = course_with(tmp_path, ["import os\nprint(os.readlink('/proc/self'))"])
     answer = "import re\nprint(re.findall(r'student-\\d', open('ps.ipynb').read()))"
@@ -89,15 +98,15 @@ def test_after_a_shared_set_up_each_student_reads_their_own_notebook(tmp_path):
         ({"inner/__init__.py": ""}, True),
         ({"tests/q1.py": ""}, True),
         ({"q1.py": "assert True"}, True),
+        ({"plugin.py": "", "loader.py": "import pkgutil"}, True),
     ],
 )
 def test_only_a_module_in_use_stops_sharing_and_has_unseen_figures_drawn(tmp_path, files, is_in_use):
-    shows = "from PIL import Image\nImage.new('L', (2, 2))"
+    shows = "import matplotlib.pyplot as plt\nplt.figure(figsize=(1, 1)).add_subplot();"
     folder = course_with(tmp_path, ["import os, helper\nprint(os.readlink('/proc/self'))", shows])
     costly = "\nimport time\nstart = time.time()\ndef ticks(axes):\n    return axes.get_xticks()"
-    for name, source in (
-        {"helper.py": "def later():\n    import inner"} | {n: files[n] + costly for n in files}
-    ).items():
+    modules = {"helper.py": "def later():\n    import inner"} | {name: files[name] + costly for name in files}
+    for name, source in modules.items():
         (path := folder / "source/ps" / name).parent.mkdir(exist_ok=True)
         path.write_text(source)
     grade(folder, dict.fromkeys("ab", ""))

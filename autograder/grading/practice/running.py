@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.assignments.needs import modules_in
+from autograder.assignments.needs import modules_in, modules_in_use
 from autograder.course.flow import ANY_NAME, statements
 from autograder.course.language import book_language, language, tr
 from autograder.course.python_source import free_names
@@ -77,11 +77,12 @@ class Practice:
         self._places = {it.master.id: index for index, it in enumerate(self._cells) if it.master}
         names = {f"{name}.ipynb": b"" for name in handout.notebooks}
         self._files = public.support | working_files(public, files_of(handout, draft)) | names
-        modules = modules_in(self._files)
-        code = modules + [each.cell["source"] for each in self._cells if each.is_run]
-        self._notebooks = notebooks_of(handout, draft) if any(map(READS_A_NOTEBOOK.search, code)) else {}
+        code = [each.cell["source"] for each in self._cells if each.is_run]
+        is_read = any(map(READS_A_NOTEBOOK.search, code + modules_in(self._files)))
+        self._notebooks = notebooks_of(handout, draft) if is_read else {}
+        modules = modules_in_use(self._files | self._notebooks, code)
         self._can_share = self._files == public.support | names and not any(map(notes_its_process, modules))
-        self._draws_all = any(map(inspects_a_figure, code))
+        self._draws_all = any(map(inspects_a_figure, code + modules))
         limits = public.settings.limits
         seconds = min(limits.notebook_seconds, max(_LEAST_SECONDS, 2 * limits.cell_seconds))
         self._limits = replace(limits, notebook_seconds=seconds)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from autograder.sandbox.rulings import files, processes, sockets
 from autograder.sandbox.syscalls import number_of
 from autograder.sandbox.tracing import Call
-from autograder.sandbox.ward import NotTheSame, Outside, Ward
+from autograder.sandbox.ward import NamedANotebook, Outside, Ward
 
 RULINGS: dict[str, Callable[[Ward, Call, str], int | None]] = {**files.RULINGS, **processes.RULINGS, **sockets.RULINGS}
 _NAMES = {number_of(name): name for name in RULINGS}
@@ -23,7 +23,7 @@ def rule_on(ward: Ward, call: Call) -> int | None:
     """The call's result, or None to let the kernel make it."""
     try:
         return RULINGS[_NAMES[call.number]](ward, call, _NAMES[call.number])
-    except NotTheSame:  # an error could be caught; this way, sharing starts again and stops before the cell
+    except NamedANotebook:  # an error could be caught; this way, sharing starts again and stops before the cell
         os.killpg(ward.watch.pid, signal.SIGKILL)
         return -errno.EACCES
     except Outside:
