@@ -21,7 +21,19 @@ from softmaxlab.authoring.masters import checked_exercises
 from softmaxlab.checks import secrecy
 
 _PRIVATE = (".softmax-course", ".git", "mistakes", "unmatched", "reports", "solution")
-_LOADERS = {"import_module", "__import__", "pkgutil", "runpy", "exec", "exec_module", "load_module", "get_ipython"}
+_LOADERS = {
+    "import_module",
+    "__import__",
+    "pkgutil",
+    "runpy",
+    "exec",
+    "exec_module",
+    "load_module",
+    "get_ipython",
+    "nbimporter",
+    "importnb",
+    "nbformat",
+}
 _OF_THE_MACHINE = ("/proc", "/sys", "/dev", "/run", "/etc")
 
 
@@ -61,9 +73,9 @@ def modules_in_use(files: Files, code: Iterable[str]) -> list[str]:
     """Without stray scripts: those that nothing else names, and that no test runner or loader could find by itself."""
     if not (modules := [name for name in files if name.endswith(".py")]):
         return []
-    words = {name: _words_in(files[name]) for name in files if name.endswith((".py", ".ipynb"))}
-    words[""] = frozenset().union(*(_words_in(source.encode()) for source in code))
-    may_load_any = any(not _LOADERS.isdisjoint(each) for each in words.values())
+    words = {name: _words_in(files[name]) for name in modules}
+    words[""] = frozenset(re.findall(r"\w+", cells := "\n".join(code)))
+    may_load_any = "%run" in cells or any(not _LOADERS.isdisjoint(each) for each in words.values())
 
     def is_in_use(name: str) -> bool:
         stem = Path(name.removesuffix("/__init__.py")).stem
@@ -73,7 +85,7 @@ def modules_in_use(files: Files, code: Iterable[str]) -> list[str]:
     return modules_in({name: files[name] for name in modules if is_in_use(name)})
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=128)
 def _words_in(content: bytes) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", content.decode(errors="replace")))
 

@@ -1,6 +1,7 @@
 """Runs one rebuilt notebook in the sandbox, and scores it out here."""
 
 import re
+from collections.abc import Collection
 from functools import partial
 from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ from autograder.grading.steps import (
     split_set_up,
     without_effect,
 )
+from autograder.grading.undrawn import undrawn_behind_losses
 from autograder.records.reasons import Reason, because, distinct
 from autograder.records.results import CellResult, NotebookResult
 from autograder.sandbox.protocol import Error, Job, Outcome, Reply, RunCell, Step, Stream, Value
@@ -34,7 +36,7 @@ from autograder.sandbox.runner import Runner, outcomes_of, run_job
 
 FAILED_OUTSIDE = "Failed"  # the name of the error that a test shows if it raised none
 _NOT_RUN = Outcome(Reply())
-READS_A_NOTEBOOK = re.compile(r"ipynb|%run|nbformat|nbimporter|importnb")
+_READS_A_NOTEBOOK = re.compile(r"ipynb|%run|nbformat|nbimporter|importnb")
 _PROGRESS_BAR = re.compile(r"\r[^\r\n]{0,300}\[\d+:\d\d[^\r\n]*|\x1b\[A")  # tqdm draws them on stderr
 _NUMPY_NUMBER = re.compile(r"np\.(?:float|u?int)\d+\((\d+\.?\d*(?:e[-+]\d+)?)\)")
 
@@ -58,18 +60,21 @@ class NotebookGrader:
         self._ignored = ignored_stderr(course.config)
         self.setup = setup_for(course, assignment, machine.confined)
         self._probes = probes_of(course, assignment, self.setup, machine.run)
-        self._common = assignment.support | {f"{each.name}.ipynb": b"" for each in assignment.notebooks}
-        self._modules_read_notebooks = any(map(READS_A_NOTEBOOK.search, modules_in(assignment.support)))
+        self._released = {
+            f"{it.name}.ipynb": it.as_file([cell.released for cell in it.cells]) for it in assignment.notebooks
+        }
+        self._common = assignment.support | dict.fromkeys(self._released, b"")
+        self._modules_read_notebooks = any(map(_READS_A_NOTEBOOK.search, modules_in(assignment.support)))
 
     def grade(self, rebuilt: Rebuilt, files: Files, notebooks: Files) -> Scored:
         """Neither moving code nor going on past a skipped line may cost points, so each gets a try without it."""
         code = [each.cell["source"] for each in rebuilt.cells if each.is_run]
         code += modules_in({name: files[name] for name in files.keys() - self.assignment.support.keys()})
-        is_read = self._modules_read_notebooks or any(map(READS_A_NOTEBOOK.search, code))
+        is_read = self._modules_read_notebooks or any(map(_READS_A_NOTEBOOK.search, code))
         files = {name: b"" for name in self._common if name not in self.assignment.support} | files
-        # Unless code may read them, only the notebooks' names matter.
-        read = self._as_released() | {name: without_kit_cell(it) for name, it in notebooks.items()} if is_read else {}
-        run = partial(self._grade, files=files | dict.fromkeys(read, b""), notebooks=read)
+        # The student's other notebooks would stop the sharing, so they come only if code speaks of notebooks.
+        own = {name: without_kit_cell(it) for name, it in notebooks.items() if is_read or name in self._released}
+        run = partial(self._grade, files=files | dict.fromkeys(own, b""), notebooks=self._released | own)
         scored = run(rebuilt, skips=True)
         has_lost = any(cell.lost_points for cell in scored.result.cells if cell.role == "test")
         if has_lost and (rebuilt.unmoved or scored.result.passed_over):
@@ -78,15 +83,12 @@ class NotebookGrader:
             return max(scored, *(run(each, skips) for each, skips in as_in_jupyter), key=_automatic)
         return scored
 
-    def _as_released(self) -> Files:
-        return {
-            f"{it.name}.ipynb": it.as_file([cell.released for cell in it.cells]) for it in self.assignment.notebooks
-        }
-
-    def _grade(self, rebuilt: Rebuilt, skips: bool, files: Files, notebooks: Files) -> Scored:
+    def _grade(
+        self, rebuilt: Rebuilt, skips: bool, files: Files, notebooks: Files, drawn: Collection[int] = ()
+    ) -> Scored:
         master, placed, limits = rebuilt.master, rebuilt.cells, self._settings.limits
-        modules = modules_in_use(files | notebooks, (each.cell["source"] for each in placed if each.is_run))
-        probes, of_cells = self._probes[master.name], cell_steps(placed, modules, skips)
+        modules = modules_in_use(files, (each.cell["source"] for each in placed if each.is_run))
+        probes, of_cells = self._probes[master.name], cell_steps(placed, modules, skips, drawn)
         idle = without_effect(of_cells)
         of_cells = [step for step in of_cells if step.index not in idle]
         can_share = files == self._common and not any(map(notes_its_process, modules))
@@ -115,11 +117,14 @@ class NotebookGrader:
                 hindered += hindrances.behind(index, exercise, seen)
                 hindered += hindrances.other_version(index, seen) if test.id in rebuilt.passed_at_home else []
         result = NotebookResult(master.name, cells, rebuilt.repairs, hindrances.passed_over)
-        return Scored(
+        scored = Scored(
             result,
             master.as_notebook(_with_outputs(placed, ran, by_id)),
             distinct(concerns + by_cause(hindered)),
         )
+        if not drawn and (doubted := undrawn_behind_losses(placed, ran, by_id)):
+            return max(scored, self._grade(rebuilt, skips, files, notebooks, doubted), key=_automatic)
+        return scored
 
     def _score_cells(
         self, placed: list[Placed], files: Files, ran: dict[int, Outcome], concerns: list[Reason]

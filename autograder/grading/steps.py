@@ -1,6 +1,7 @@
 """Turns a rebuilt notebook into the sandbox's steps: which are lenient, which draw, and how many everyone shares."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import groupby, takewhile
 
@@ -34,9 +35,9 @@ def is_students(placed: Placed) -> bool:
     return placed.master is None or placed.cell["source"] != placed.master.graded["source"]
 
 
-def cell_steps(cells: list[Placed], modules: list[str], skips: bool) -> list[RunCell]:
+def cell_steps(cells: list[Placed], modules: list[str], skips: bool, drawn: Collection[int]) -> list[RunCell]:
     code = [*modules, *(each.cell["source"] for each in cells if each.is_run)]
-    seen = {*range(len(cells))} if any(map(inspects_a_figure, code)) else _with_figures_seen(cells)
+    seen = {*range(len(cells))} if any(map(inspects_a_figure, code)) else {*_with_figures_seen(cells), *drawn}
     return [
         RunCell(index, placed.cell["source"], skips and is_students(placed), index in seen)
         for index, placed in enumerate(cells)

@@ -18,11 +18,12 @@ _ROOM_INCHES, _MARGIN_INCHES = 1.5, 0.1
 
 
 class Formatter(DisplayFormatter):
-    draws = True
+    draws, has_skipped = True, False
 
     def format(self, obj: object, include: Any = None, exclude: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
         if isinstance(obj, figure := getattr(sys.modules.get("matplotlib.figure"), "Figure", ())):
             if not self.draws:
+                Formatter.has_skipped = True
                 return {"text/plain": repr(obj)}, {}
             printer = self.formatters["image/png"].type_printers.get(figure)
             with contextlib.suppress(Exception):  # the usual way will report it
@@ -130,7 +131,7 @@ def draw_once(pyplot: Any) -> None:
 
     def draw_if_needed(force: bool = False) -> None:
         may_move = "matplotlib.animation" in sys.modules  # this drawing runs an animation's first frame
-        if force or may_move or (Formatter.draws and "inline" not in pyplot.get_backend()):
+        if force or may_move or "inline" not in pyplot.get_backend():
             draw_all(force)
 
     pyplot.draw_all = draw_if_needed

@@ -67,7 +67,7 @@ class Job(Struct):
     assignment: str = "work"  # names the folder
     shared_steps: int = 0  # so many at the start are the same, with the same files, in every job with this key
     shared_key: str = ""
-    notebooks: dict[str, bytes] = {}  # for code that may read them; `files` has each, empty, for the shared steps
+    notebooks: dict[str, bytes] = {}  # the student's; `files` has each, empty, for the shared steps
 
 
 class Start(Struct):
@@ -89,7 +89,6 @@ class Watch(Struct):
     limits: Limits
     is_shared: bool
     copied_from: str  # the scratch folder of the shared cells, if it is forked from them
-    lacks_notebooks: bool  # it runs shared cells beside empty ones, where its forks will have the students'
 
 
 class Obstacle(Struct, frozen=True):
@@ -137,6 +136,7 @@ class Reply(Struct):
     # Libraries and programs that were not there, even if no error came of it.
     wanted: Annotated[list[Obstacle], Meta(max_length=MOST_NOTED)] = []
     is_forkable: bool = False
+    has_undrawn_figure: bool = False
 
 
 class Outcome(Struct):

@@ -13,7 +13,6 @@ from autograder.sandbox.protocol import Job, Outcome, Setup
 from autograder.sandbox.supervisor import Origin, Supervisor
 
 _MOST_KEPT = 12  # when idle, for grading and for practice; each holds its data in memory
-_Key = tuple[Setup, str, bool]
 
 
 class Shared:
@@ -61,7 +60,7 @@ def _can_be_copied(process: Supervisor, job: Job) -> bool:
     return are_in_place and all(stat.S_ISLNK(it) or (stat.S_ISREG(it) and it & stat.S_IRUSR) for it in modes.values())
 
 
-_shared: OrderedDict[_Key, Shared] = OrderedDict()
+_shared: OrderedDict[tuple[Setup, str], Shared] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -72,7 +71,7 @@ def shared_start(job: Job) -> Iterator[tuple[Origin | None, list[Outcome]]]:
         yield None, []
         return
     with _lock:
-        shared = _shared.setdefault(key := (job.setup, job.shared_key, bool(job.notebooks)), Shared())
+        shared = _shared.setdefault(key := (job.setup, job.shared_key), Shared())
         shared.users += 1
         _shared.move_to_end(key)
         _close_idle([it for it in _shared if it[0].niceness == job.setup.niceness][:-_MOST_KEPT])
@@ -92,7 +91,7 @@ def forget_shared() -> None:
         _close_idle(list(_shared))
 
 
-def _close_idle(keys: list[_Key]) -> None:
+def _close_idle(keys: list[tuple[Setup, str]]) -> None:
     for key in (key for key in keys if not _shared[key].users):
         _shared.pop(key).close()
 

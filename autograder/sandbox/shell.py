@@ -69,7 +69,7 @@ class ZMQInteractiveShell(InteractiveShell):
 
     async def run_step(self, step: RunCell) -> Reply:
         self._step, self._skipped, self._wanted = step, [], []
-        self.compile.cell_index, Formatter.draws = step.index, step.draws
+        self.compile.cell_index, Formatter.draws, Formatter.has_skipped = step.index, step.draws, False
         if not self._draws_once and (pyplot := sys.modules.get("matplotlib.pyplot")):
             draw_once(pyplot)
             draw_chinese()
@@ -83,9 +83,9 @@ class ZMQInteractiveShell(InteractiveShell):
         else:
             result = self.run_cell(step.source, store_history=True)
         error = result.error_before_exec if result.error_before_exec is not None else result.error_in_exec
-        return Reply(
-            recorder.take(), None if error is None else describe(error), skipped=self._skipped, wanted=self._wanted
-        )
+        reply = Reply(recorder.take(), None if error is None else describe(error))
+        reply.skipped, reply.wanted, reply.has_undrawn_figure = self._skipped, self._wanted, Formatter.has_skipped
+        return reply
 
     def _spare_libraries(self, skipped: dict[str, bool]) -> None:
         """They cannot change, and `%autoreload` would look at each of their files before each cell."""

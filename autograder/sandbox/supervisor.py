@@ -69,8 +69,8 @@ class Supervisor(contextlib.ExitStack):
             self.scratch.fill(job.assignment, job.files, job.setup.data)
         self.scratch.put(job.assignment, {} if is_shared else job.notebooks)
         if job.setup.confined:
-            source, lacks = str(origin.scratch.root) if origin else "", is_shared and bool(job.notebooks)
-            self._hand_to_warden(Watch(self._pid, str(self.scratch.root), job.limits, is_shared, source, lacks))
+            source = str(origin.scratch.root) if origin else ""
+            self._hand_to_warden(Watch(self._pid, str(self.scratch.root), job.limits, is_shared, source))
         send(self._channel, Start(str(self.scratch.root), job.assignment, job.limits, is_shared))
         require_ready(self._channel.recv(4096))
         self._channel.settimeout(_SEND_SECONDS)

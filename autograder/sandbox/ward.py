@@ -43,7 +43,7 @@ class Ward:
 
     def actual(self, path: str) -> str:
         """Every path that a call names comes through here."""
-        if self.watch.lacks_notebooks and path.endswith(".ipynb"):
+        if self.watch.is_shared and path.endswith(".ipynb"):
             raise NamedANotebook
         return self.view.actual(path)
 

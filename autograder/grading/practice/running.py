@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from autograder.assignments.needs import modules_in, modules_in_use
+from autograder.assignments.needs import modules_in_use
 from autograder.course.flow import ANY_NAME, statements
 from autograder.course.language import book_language, language, tr
 from autograder.course.python_source import free_names
 from autograder.grading.evaluate import working_files
 from autograder.grading.explaining import explain_stop
-from autograder.grading.notebook import READS_A_NOTEBOOK, score_of_test
+from autograder.grading.notebook import score_of_test
 from autograder.grading.practice.handout import Handout
 from autograder.grading.practice.layout import files_of, lay_out, notebooks_of
 from autograder.grading.practice.outputs import Shown, shown_outputs
@@ -78,9 +78,7 @@ class Practice:
         names = {f"{name}.ipynb": b"" for name in handout.notebooks}
         self._files = public.support | working_files(public, files_of(handout, draft)) | names
         code = [each.cell["source"] for each in self._cells if each.is_run]
-        is_read = any(map(READS_A_NOTEBOOK.search, code + modules_in(self._files)))
-        self._notebooks = notebooks_of(handout, draft) if is_read else {}
-        modules = modules_in_use(self._files | self._notebooks, code)
+        self._notebooks, modules = notebooks_of(handout, draft), modules_in_use(self._files, code)
         self._can_share = self._files == public.support | names and not any(map(notes_its_process, modules))
         self._draws_all = any(map(inspects_a_figure, code + modules))
         limits = public.settings.limits

@@ -69,10 +69,10 @@ def read_cells(content: bytes) -> list[StudentCell]:
 
 
 def without_kit_cell(content: bytes) -> bytes:
-    """For a notebook that another one may run."""
+    """For the sandbox, where another notebook may run it."""
     with suppress(ValueError, RecursionError):
         if MARK.encode() in content:
-            notebook = json.loads(content, strict=False)
+            notebook = json.loads(with_empty_kit(content), strict=False)
             for cell in _part(notebook, "cells", list):
                 if MARK in (source := _text(cell, "source")):
                     cell["source"] = without_kit(source)
